@@ -1,0 +1,1 @@
+"""The actors, and the pure cores that they are built on."""

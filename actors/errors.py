@@ -1,0 +1,13 @@
+"""Failures that are meant for the user."""
+
+
+class Refused(Exception):
+    """Something could not be done. The text names the cause and the fix."""
+
+
+class NotFound(Refused):
+    """No conversation has that id."""
+
+
+class NeedsLogin(Refused):
+    """pi has no credentials for any model."""

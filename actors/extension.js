@@ -1,0 +1,85 @@
+// What piact needs from pi that RPC does not offer. A shim: it forwards, and Python decides.
+// Python calls in with the prompt `/piact {"op": ...}`. We call out through UI requests keyed "piact".
+import * as fs from "node:fs/promises";
+import * as sdk from "@earendil-works/pi-coding-agent";
+
+export default function (pi) {
+  const trust = new sdk.ProjectTrustStore(sdk.getAgentDir());
+  const foreign = new Set(); // texts that other extensions send as the user
+  const stamped = new Set();
+  let expected = [];
+  let instructions = "";
+  let owned = false;
+
+  const ops = {
+    setup(request, ctx) {
+      owned = true;
+      instructions = request.instructions;
+      const untrusted = sdk.hasTrustRequiringProjectResources(ctx.cwd) && !ctx.isProjectTrusted();
+      ctx.ui.setStatus("piact", JSON.stringify({
+        version: sdk.VERSION, packageDir: sdk.getPackageDir(), askTrust: untrusted && trust.get(ctx.cwd) === null,
+      }));
+      for (const [name, server] of Object.entries(request.mcp)) pi.registerMcpServer(name, server);
+    },
+    expect(request) {
+      process.env.PIACT_TURN = request.turn; // tools inherit it, so that a crash ends only this turn's
+      expected = request.prompts.filter((prompt) => !stamped.has(prompt.tag.id));
+    },
+    continue: () => pi.sendMessage({ customType: "piact", content: [], display: false }, { triggerTurn: true }),
+    trust: (request, ctx) => trust.set(ctx.cwd, request.trusted),
+  };
+  pi.registerCommand("piact", {
+    handler: async (json, ctx) => { const request = JSON.parse(json); await ops[request.op](request, ctx); },
+  });
+
+  // A stamp on the saved message proves that a prompt arrived, and keeps what the user typed.
+  pi.on("input", ({ source, text }) => { if (source === "extension") foreign.add(text); });
+  pi.on("message_end", ({ message }) => {
+    if (message.role !== "user") return;
+    const content = typeof message.content === "string" ? [{ type: "text", text: message.content }] : message.content;
+    if (foreign.delete(content[0]?.text) || !expected.length) return;
+    const index = Math.max(0, expected.findIndex(({ tag }) => tag.text === content[0]?.text));
+    const [{ tag, context }] = expected.splice(index, 1);
+    stamped.add(tag.id);
+    const blocks = context.map((text) => ({ type: "text", text }));
+    return { message: { ...message, content: [...content, ...blocks], piact: tag } };
+  });
+
+  pi.on("before_agent_start", (event) => {
+    if (instructions) event.systemPromptOptions.sections.piact = instructions;
+  });
+
+  // This process owns one locked file, and may not wander to another.
+  for (const event of ["session_before_switch", "session_before_fork"]) pi.on(event, (_, ctx) => {
+    if (!owned) return;
+    ctx.ui.notify("An extension tried to change conversations. Start or fork one from the editor instead.", "warning");
+    return { cancel: true };
+  });
+
+  // Wrapped here and not at load time, where it would clash with a user's own edit tool.
+  pi.on("session_start", () => {
+    for (const make of [sdk.createEditToolDefinition, sdk.createWriteToolDefinition]) {
+      const tool = make(".");
+      const source = pi.getAllTools().find(({ name }) => name === tool.name)?.sourceInfo.source;
+      if (source !== "builtin" || !pi.getActiveTools().includes(tool.name)) continue;
+      pi.registerTool({ ...tool, async execute(call, args, signal, update, ctx) {
+        let diff;
+        const operations = {
+          readFile: (path) => fs.readFile(path),
+          access: (path) => fs.access(path, fs.constants.R_OK | fs.constants.W_OK),
+          mkdir: (path) => fs.mkdir(path, { recursive: true }),
+          async writeFile(path, after) {
+            const before = await fs.readFile(path, "utf8").catch(() => null);
+            const reply = await ctx.ui.input("piact", JSON.stringify({ call, path, before, after }));
+            if (!reply) throw new Error("Operation aborted");
+            const verdict = JSON.parse(reply);
+            if (!verdict.written) await fs.writeFile(path, after);
+            diff = verdict.diff;
+          },
+        };
+        const result = await make(ctx.cwd, { operations }).execute(call, args, signal, update, ctx);
+        return { ...result, details: { ...result.details, piact: diff } };
+      } });
+    }
+  });
+}

@@ -1,0 +1,1 @@
+"""The generic supervisor, and the two trees made with it."""
