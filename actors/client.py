@@ -1,0 +1,145 @@
+"""The hub as a bridge uses it: a `Client` for each editor, and a `Window` for each open conversation.
+
+Both hide restarts. Every method may raise `Refused`, whose text is for the user.
+"""
+
+import uuid
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Protocol, TypeVar
+
+import trio
+
+from actors import catalog, journal, places, store
+from actors import messages as m
+from actors.errors import NotFound, Refused
+from actors.launch import Launch
+from actors.mailbox import Mailbox, NoReply, Reply
+from actors.pool import PoolMessage, Warm
+from actors.store import Stored
+from actors.view import Info, Json, Prompt, View
+
+R = TypeVar("R")
+
+
+class Sessions(Protocol):
+    """The supervisor of all conversations."""
+
+    pool: Mailbox[PoolMessage]
+
+    def running(self, id: str) -> Stored | None: ...
+    def address(self, stored: Stored) -> Mailbox[m.Message]: ...
+
+
+class Window:
+    def __init__(self, sessions: Sessions, stored: Stored, editor: m.Editor, launch: Launch) -> None:
+        self.stored = stored
+        self.launch = launch  # replace it to change how the next pi starts
+        self._sessions = sessions
+        self._editor = editor
+        self._cursor: m.Cursor | None = None
+
+    async def _ask(self, build: Callable[[Reply[R]], m.Message]) -> R:
+        """Every request is safe to repeat, so one that a restart swallowed is made again."""
+        for _ in range(4):
+            try:
+                return await self._sessions.address(self.stored).ask(build)
+            except NoReply:
+                await trio.lowlevel.checkpoint()
+        raise Refused(f"This conversation keeps crashing. Please report it, with {places.log_file()}.")
+
+    async def next(self) -> View:
+        """Wait for a change; the first call returns all at once. One task calls this, in a loop.
+
+        Raises `NotFound` once the conversation has been deleted or archived.
+        """
+        self._cursor, view = await self._ask(lambda reply: m.Watch(self._editor, self._cursor, reply))
+        return view
+
+    async def send(self, prompt: Prompt) -> None:
+        """Returns once the prompt is on disk. Its outcome will show in `State.ended`."""
+        await self._ask(lambda reply: m.Send(self._editor, self.launch, prompt, reply))
+
+    async def cancel(self) -> None:
+        """Stop the turn and close its dialogs. Queued prompts come back as drafts."""
+        await self._ask(m.Cancel)
+
+    async def answer(self, id: str, value: str | bool | None) -> bool:
+        """Answer a dialog or a write. False: it had closed already, and pi was told nothing."""
+        return await self._ask(lambda reply: m.Answer(id, value, reply))
+
+    async def wake(self) -> Info:
+        """Start pi if it is parked, and wait for it. With no credentials, `Info.models` is empty."""
+        return await self._ask(lambda reply: m.Wake(self._editor, self.launch, reply))
+
+    async def call(self, command: str, **fields: Any) -> Json:
+        """Run one of pi's RPC commands, such as `set_model`. `State.info` follows by itself."""
+        return await self._ask(lambda reply: m.Call(self.launch, command, fields, reply))
+
+    async def park(self) -> None:
+        """End pi as soon as it is idle, unless its tools left a job running."""
+        await self._ask(lambda reply: m.Park(False, reply))
+
+    async def restart(self) -> None:
+        """Cancel the turn, and start a fresh pi."""
+        await self._ask(lambda reply: m.Park(True, reply))
+        await self._ask(lambda reply: m.Wake(self._editor, self.launch, reply, fresh=True))
+
+    async def archive(self) -> None:
+        """Keep the conversation under a new id, so that its own is free. Closes it everywhere."""
+        await self._ask(lambda reply: m.Remove(True, reply))
+
+    async def delete(self) -> None:
+        await self._ask(lambda reply: m.Remove(False, reply))
+
+    async def close(self, quit: bool = True) -> None:
+        """Leave. If the user quit and this was the last editor, the turn is cancelled."""
+        if self._sessions.running(self.stored.id):
+            await self._sessions.address(self.stored).tell(m.Leave(self._editor, quit))
+
+
+class Client:
+    def __init__(self, sessions: Sessions, editor: m.Editor, launch: Launch) -> None:
+        self.editor = editor  # replace it to give its name, or to offer saving
+        self.launch = launch  # the relay's folder, environment and umask
+        self._sessions = sessions
+        self._windows: dict[str, Window] = {}
+
+    async def create(self, launch: Launch, id: str | None = None, disposable: bool = False) -> Window:
+        """A new conversation in `launch.cwd`. Its pi starts at the first `wake` or `send`."""
+        return self._window(journal.create(launch, id or str(uuid.uuid4()), disposable), launch)
+
+    async def open(self, launch: Launch, id: str, path: Path | None = None) -> Window:
+        """A stored conversation, from `path` or wherever pi keeps it. Raises `NotFound`."""
+        return self._window(await self._find(launch, id, path), launch)
+
+    async def fork(self, launch: Launch, id: str, path: Path | None = None) -> Window:
+        """A copy of a stored conversation, which works in `launch.cwd`."""
+        source = await self._find(launch, id, path)
+        copy = journal.create(launch, str(uuid.uuid4()), disposable=False)
+        await trio.to_thread.run_sync(store.copy, source, copy)
+        return self._window(copy, launch)
+
+    async def list(self, launch: Launch, start: int, count: int) -> list[catalog.Summary]:
+        """A page of the conversations in `launch.cwd` and its subfolders, newest first."""
+        return await trio.to_thread.run_sync(catalog.page, launch, start, count)
+
+    async def warm(self, launch: Launch) -> None:
+        """Say that a conversation is likely to follow, so that a spare pi is ready for it."""
+        await self._sessions.pool.tell(Warm(launch))
+
+    async def close(self, quit: bool) -> None:
+        while self._windows:
+            await self._windows.popitem()[1].close(quit)
+
+    async def _find(self, launch: Launch, id: str, path: Path | None) -> Stored:
+        stored = self._sessions.running(id) or await trio.to_thread.run_sync(catalog.find, launch, id, path)
+        if stored is None:
+            raise NotFound(f"No stored pi conversation has the id {id!r}.")
+        return stored
+
+    def _window(self, stored: Stored, launch: Launch) -> Window:
+        editor = replace(self.editor, id=uuid.uuid4().hex)
+        self._windows[editor.id] = window = Window(self._sessions, stored, editor, launch)
+        return window

@@ -1,0 +1,170 @@
+"""All that a conversation is told: by editors, by its pi's driver and by the hub."""
+
+from dataclasses import dataclass
+
+from actors import wire
+from actors.launch import Launch
+from actors.mailbox import Mailbox, Reply
+from actors.orders import Order
+from actors.view import Dialog, Diff, Info, Json, Level, Prompt, View
+
+Cursor = tuple[object, int]  # a transcript's identity, and its revision
+
+
+@dataclass(frozen=True, slots=True)
+class Editor:
+    name: str
+    process: tuple[int, float] | None = None  # pid and start time of the editor itself, not of its relay
+    saves: bool = False  # wants a `Write` for each file that its prompts change
+    id: str = ""  # of one window
+
+
+# From editors.
+
+
+@dataclass(frozen=True, slots=True)
+class Watch:
+    editor: Editor
+    since: Cursor | None
+    reply: Reply[tuple[Cursor, View]]
+
+
+@dataclass(frozen=True, slots=True)
+class Send:
+    editor: Editor
+    launch: Launch
+    prompt: Prompt
+    reply: Reply[None]
+
+
+@dataclass(frozen=True, slots=True)
+class Cancel:
+    reply: Reply[None]
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    id: str
+    value: str | bool | None
+    reply: Reply[bool]
+
+
+@dataclass(frozen=True, slots=True)
+class Wake:
+    editor: Editor
+    launch: Launch
+    reply: Reply[Info]
+    fresh: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Call:
+    launch: Launch
+    command: str
+    fields: Json
+    reply: Reply[Json]
+
+
+@dataclass(frozen=True, slots=True)
+class Park:
+    force: bool  # cancel the turn, and reply only when pi has gone
+    reply: Reply[None]
+
+
+@dataclass(frozen=True, slots=True)
+class Remove:
+    archive: bool
+    reply: Reply[None]
+
+
+@dataclass(frozen=True, slots=True)
+class Leave:
+    editor: Editor
+    quit: bool
+
+
+# From the driver.
+
+
+@dataclass(frozen=True, slots=True)
+class Attached:
+    """A new driver, with no pi yet. Whatever the one before was doing is over."""
+
+    orders: Mailbox[Order]
+
+
+@dataclass(frozen=True, slots=True)
+class Spawned:
+    pid: int
+    mark: str
+
+
+@dataclass(frozen=True, slots=True)
+class Described:
+    info: Info
+
+
+@dataclass(frozen=True, slots=True)
+class Lost:
+    """pi is gone, or would not start. `Attached` follows."""
+
+    reason: str
+    started: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Records:
+    records: list[wire.Record]
+
+
+@dataclass(frozen=True, slots=True)
+class Sending:
+    """pi is alive and about to get this prompt. The reply means that the journal says so."""
+
+    prompt: str
+    command: bool  # it may act without leaving a message in pi's file
+    reply: Reply[None]
+
+
+@dataclass(frozen=True, slots=True)
+class Finished:
+    prompt: str
+    error: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Say:
+    text: str
+    level: Level = "info"
+
+
+@dataclass(frozen=True, slots=True)
+class Question:
+    dialog: Dialog
+    reply: Reply[str | bool | None]
+
+
+@dataclass(frozen=True, slots=True)
+class Saving:
+    id: str
+    call: str
+    diff: Diff
+    reply: Reply[str | bool | None]
+
+
+@dataclass(frozen=True, slots=True)
+class Withdrawn:
+    id: str
+
+
+# From the hub.
+
+
+@dataclass(frozen=True, slots=True)
+class Abandoned:
+    """No editor has come back for the turn."""
+
+
+FromEditor = Watch | Send | Cancel | Answer | Wake | Call | Park | Remove | Leave | Abandoned
+FromDriver = Spawned | Described | Lost | Records | Sending | Finished | Say | Question | Saving | Withdrawn
+Message = FromEditor | Attached | FromDriver
