@@ -11,3 +11,7 @@ class NotFound(Refused):
 
 class NeedsLogin(Refused):
     """pi has no credentials for any model."""
+
+
+class Expected(Exception):
+    """Ends an actor as a crash does, but is no bug of ours, so the log needs no traceback."""

@@ -1,0 +1,43 @@
+"""config.toml. It is read again for each pi that starts, so a change needs no restart."""
+
+import shlex
+import tomllib
+from pathlib import Path
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+
+from actors import places
+from actors.errors import Refused
+
+
+class Config(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    pi_command: tuple[str, ...] = Field(("pi",), min_length=1)
+    spare: bool = True
+    parking: bool = True
+    park_after: float = Field(600, gt=0)
+    keep_live: int = Field(3, ge=0)
+    max_live: int = Field(32, ge=1)
+    start_timeout: float = Field(60, gt=0)
+    frozen_after: float = Field(60, gt=0)
+
+    @field_validator("pi_command", mode="before")
+    @classmethod
+    def _split(cls, value: object) -> object:
+        return shlex.split(value) if isinstance(value, str) else value
+
+
+def load() -> Config:
+    path = Path(places.config_file())
+    try:
+        return Config.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig")))
+    except FileNotFoundError:
+        return Config()
+    except ValidationError as error:
+        problem = error.errors()[0]
+        known = f"There is no such setting. The settings are {', '.join(Config.model_fields)}"
+        reason = known if problem["type"] == "extra_forbidden" else problem["msg"]
+        raise Refused(f"Fix `{problem['loc'][0]}` in {path}. {reason}.") from None
+    except (OSError, ValueError) as error:
+        raise Refused(f"Fix {path}, which must be TOML in UTF-8: {error}") from None

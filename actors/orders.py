@@ -1,0 +1,42 @@
+"""All that a conversation tells its pi's driver."""
+
+from dataclasses import dataclass
+
+from actors.launch import Launch
+from actors.mailbox import Reply
+from actors.view import Json, Prompt
+
+
+@dataclass(frozen=True, slots=True)
+class Start:
+    launch: Launch
+    fresh: bool = False  # not on the spare
+
+
+@dataclass(frozen=True, slots=True)
+class Submit:
+    """Answered by `Finished`, once pi has settled."""
+
+    turn: str
+    prompt: Prompt
+    resume: bool = False  # pi's file has the prompt already: go on from there
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    command: str
+    fields: Json
+    reply: Reply[Json]
+
+
+@dataclass(frozen=True, slots=True)
+class Abort:
+    pass
+
+
+@dataclass(frozen=True, slots=True)
+class Stop:
+    force: bool  # otherwise only a pi that is idle, and has no job running
+
+
+Order = Start | Submit | Request | Abort | Stop

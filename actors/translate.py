@@ -1,0 +1,205 @@
+"""pi's messages and events become transcript items here, and nowhere else. Live and stored take one path."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import replace
+from datetime import datetime
+from typing import Any
+
+from actors import wire
+from actors.transcript import Transcript, now
+from actors.view import Diff, Draft, Image, Json, Level, Notice, Outcome, Text, Tool, User
+
+MAX_OUTPUT = 64_000  # characters of a tool's output; above the 50 KB to which pi cuts its own tools'
+_EXIT = re.compile(r"Command exited with code (\d+)\Z")
+_CUT_OFF = "The answer was cut off at the model's output limit. /retry continues it."
+
+
+class Translator:
+    def __init__(self, entries: Iterable[wire.Entry] = ()) -> None:
+        self.transcript = Transcript()
+        self.arrived: set[str] = set()  # ids of the prompts that pi has taken
+        self.outcome: Outcome | None = None  # how the last message ended, if nothing more is due after it
+        self._uses = Counter[str]()
+        self._answer = ("", 0)  # key and time of the assistant message that is streaming
+        self._running: dict[str, str] = {}  # tool call id: key
+        for entry in entries:
+            self._entry(entry)
+        self.end_tools()
+
+    def record(self, record: wire.Record) -> None:
+        match record:
+            case wire.Delta(thinking, index, text):
+                key = f"{self._answer[0]}:{index}"
+                old = self.transcript.items.get(key)
+                whole = old.text + text if isinstance(old, Text) else text
+                self.transcript.put(Text(key, self._answer[1], whole, thinking))
+            case wire.MessageEvent(type="message_start", message=message) if message.role == "assistant":
+                self._begin(message)
+            case wire.MessageEvent(type="message_end", message=message):
+                self._message(message)
+            case wire.ToolEvent():
+                self._tool_event(record)
+            case wire.Retry(attempt=attempt, max_attempts=most, delay_ms=delay):
+                self.transcript.say(f"Retrying in {delay / 1000:g} s ({attempt} of {most}).", "warning")
+            case wire.Compaction(type="compaction_start"):
+                self.transcript.say("Compacting the conversation…")
+            case wire.Compaction(result=wire.Compacted(tokens_before=tokens)):
+                self._compacted(now(), tokens)
+            case wire.Compaction(error_message=str(error)):
+                self.transcript.say(error, "error")
+            case wire.ExtensionError(extension_path=path, error=error):
+                self.transcript.say(f"Extension {path} failed: {error}", "error")
+            case wire.UiRequest(method="notify", message=str(text), notify_type=kind):
+                levels: dict[str | None, Level] = {"warning": "warning", "error": "error"}
+                self.transcript.say(text, levels.get(kind, "info"))
+            case wire.UiRequest(method="set_editor_text"):
+                self.transcript.put(Draft(record.id, now(), record.text))
+
+    def adopt(self, stored: "Translator") -> bool:
+        """Take in what pi's file holds and we have not seen. Returns whether there was any."""
+        theirs, ours = stored.transcript, self.transcript
+        self.end_tools()
+        branched = not self.arrived <= stored.arrived
+        news = [item for key, item in theirs.items.items() if key not in ours.items]
+        self.arrived, self.outcome, self._uses = stored.arrived, stored.outcome, stored._uses
+        if branched or not ours.items:
+            self.transcript = theirs
+            return branched or bool(news)
+        for key, item in theirs.items.items():
+            match ours.items.get(key), item:
+                case None, _:
+                    ours.put(item)
+                case Text() as old, Text() if len(item.text) > len(old.text):
+                    ours.put(item)
+                case Tool() as old, Tool() if item.status != old.status:
+                    ours.put(item)
+        return bool(news)
+
+    def end_tools(self) -> None:
+        """No result will come for the calls that are still running."""
+        for call in list(self._running):
+            if tool := self._tool(call):
+                output = f"{tool.output}\n\nInterrupted.".lstrip("\n")
+                self.transcript.put(replace(tool, status="failed", output=output))
+        self._running.clear()
+
+    def show_diff(self, call: str, diff: Diff) -> None:
+        if tool := self._tool(call):
+            self.transcript.put(replace(tool, diff=diff))
+
+    def _entry(self, entry: wire.Entry) -> None:
+        if entry.message:
+            if entry.message.role == "assistant":
+                self._begin(entry.message)
+            self._message(entry.message)
+        elif entry.type == "custom_message":
+            at = _milliseconds(entry.timestamp)
+            self._message(wire.Message(role="custom", content=entry.content, display=entry.display, timestamp=at))
+        elif entry.type == "compaction":
+            self._compacted(_milliseconds(entry.timestamp), entry.tokens_before)
+
+    def _key(self, name: str) -> str:
+        """Times and call ids can repeat, so number the repeats."""
+        self._uses[name] = uses = self._uses.get(name, 0) + 1
+        return name if uses == 1 else f"{name}~{uses}"
+
+    def _begin(self, message: wire.Message) -> None:
+        self.end_tools()
+        self._answer = (self._key(f"a{message.timestamp:.0f}"), int(message.timestamp))
+
+    def _message(self, message: wire.Message) -> None:
+        at, put = int(message.timestamp), self.transcript.put
+        match message.role:
+            case "user":
+                tag = message.piact
+                key = tag.id if tag else self._key(f"u{at}")
+                self.arrived.add(key)
+                self.outcome = None
+                put(User(key, at, tag.text if tag else message.text(), _images(message), tag.attached if tag else ()))
+            case "assistant":
+                self._assistant(message)
+            case "toolResult":
+                self.outcome = None
+                self._result(message.tool_call_id, message, message.is_error)
+            case "custom" | "hookMessage" if message.display:
+                put(Notice(self._key("custom"), at, message.text()))
+            case "bashExecution":
+                args, code = {"command": message.command}, message.exit_code
+                put(Tool(self._key("shell"), at, "bash", args, "failed" if code else "done", message.output, (), code))
+
+    def _assistant(self, message: wire.Message) -> None:
+        (key, at), put, stop = self._answer, self.transcript.put, message.stop_reason
+        for index, block in enumerate(message.blocks()):
+            if text := block.text or block.thinking:
+                item = Text(f"{key}:{index}", at, text, block.type == "thinking")
+                if self.transcript.items.get(item.key) != item:
+                    put(item)
+            elif block.type == "toolCall" and stop not in ("error", "aborted"):
+                self._call(block.id, at, block.name, block.arguments)
+        if stop == "error":
+            self.outcome = Outcome("failed", message.error_message or "The model's provider failed.")
+            put(Notice(f"{key}:end", at, self.outcome.error, "error"))
+        elif stop == "length":
+            self.outcome = Outcome("cut_off")
+            put(Notice(f"{key}:end", at, _CUT_OFF, "warning"))
+        else:
+            self.outcome = Outcome("cancelled") if stop == "aborted" else None if self._running else Outcome("done")
+
+    def _compacted(self, at: int, tokens: int | None) -> None:
+        size = f" from {tokens:,} tokens" if tokens else ""
+        self.transcript.put(Notice(self._key("compaction"), at, f"Compacted the conversation{size}."))
+
+    def _tool(self, call: str) -> Tool | None:
+        item = self.transcript.items.get(self._running.get(call, ""))
+        return item if isinstance(item, Tool) else None
+
+    def _call(self, call: str, at: int, name: str, args: Any) -> None:
+        self._running[call] = key = self._key(call)
+        self.transcript.put(Tool(key, at, name, _object(args)))
+
+    def _tool_event(self, event: wire.ToolEvent) -> None:
+        tool = self._tool(event.tool_call_id)
+        if event.type == "tool_execution_start" and tool is None:  # one tool calls another
+            self._call(event.tool_call_id, now(), event.tool_name, event.args)
+        elif tool and event.partial_result and (output := event.partial_result.text()):
+            self.transcript.put(replace(tool, output=output[-MAX_OUTPUT:]))
+        elif event.result:
+            self._result(event.tool_call_id, event.result, event.is_error)
+
+    def _result(self, call: str, result: wire.Message, failed: bool) -> None:
+        if (tool := self._tool(call)) is None:
+            return
+        del self._running[call]
+        output, details = result.text(), _object(result.details)
+        code = None
+        if tool.name == "bash":
+            exited = _EXIT.search(output[-40:]) if failed else None
+            code = int(exited[1]) if exited else None if failed else 0
+        if (excess := len(output) - MAX_OUTPUT) > 0:
+            output = f"{output[:MAX_OUTPUT]}\n[{excess:,} more characters are in pi's file of this conversation.]"
+        match details.pop("piact", None):
+            case _ if failed or tool.diff:
+                diff = None if failed else tool.diff
+            case {"path": str(path), "before": str() | None as before, "after": str(after), "first_line": int(line)}:
+                diff = Diff(path, before, after, line)
+            case _:
+                diff = None
+        status: Any = "failed" if failed else "done"
+        self.transcript.put(Tool(tool.key, tool.at, tool.name, tool.args, status, output, _images(result), code, diff, details))
+
+
+def _object(value: Any) -> Json:
+    return value if isinstance(value, dict) else {}
+
+
+def _images(message: wire.Message) -> tuple[Image, ...]:
+    return tuple([Image(block.data, block.mime_type) for block in message.blocks() if block.type == "image"])
+
+
+def _milliseconds(iso: str) -> int:
+    try:
+        return int(datetime.fromisoformat(iso).timestamp() * 1000)
+    except ValueError:
+        return 0

@@ -1,0 +1,260 @@
+"""pi's records and stored entries. Fields and types that a newer pi adds are ignored."""
+
+import json
+import re
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from loguru import logger
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic.alias_generators import to_camel
+from pydantic_core import from_json
+
+from actors.framing import MAX_LINE, Lines
+from actors.view import Json
+
+
+def scrub(text: str) -> str:
+    """Replace lone surrogates, which UTF-8 cannot hold."""
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+def loads(line: bytes) -> Any:
+    """Parse JSON into text that is safe to encode. Raises ValueError."""
+    try:
+        return from_json(line)
+    except ValueError:  # the fast parser refuses lone surrogates, and deep nesting
+        try:
+            value = json.loads(line.decode("utf-8-sig", "replace"))
+            return json.loads(scrub(json.dumps(value, ensure_ascii=False)))
+        except RecursionError:
+            raise ValueError("nested too deeply") from None
+
+
+def dumps(value: object) -> bytes:
+    return json.dumps(value, separators=(",", ":")).encode() + b"\n"
+
+
+class Wire(BaseModel):
+    model_config = ConfigDict(alias_generator=to_camel, defer_build=True)
+
+
+class Block(Wire):
+    type: str
+    text: str = ""
+    thinking: str = ""
+    id: str = ""
+    name: str = ""
+    arguments: Any = None
+    data: str = ""
+    mime_type: str = ""
+
+
+class Tag(Wire):
+    """Our extension's stamp on a user's message."""
+
+    id: str
+    text: str
+    attached: tuple[tuple[str, str], ...] = ()
+
+
+class Message(Wire):
+    """A message of any role; also a tool's result, and a stored `custom_message`."""
+
+    role: str = ""
+    content: list[Block] | str | None = Field(None, union_mode="left_to_right")
+    timestamp: float = 0
+    stop_reason: str = ""
+    error_message: str | None = None
+    tool_call_id: str = ""
+    is_error: bool = False
+    details: Any = None
+    display: bool = False
+    command: str = ""
+    output: str = ""
+    exit_code: int | None = None
+    piact: Tag | None = None
+
+    def blocks(self) -> list[Block]:
+        return [Block(type="text", text=self.content)] if isinstance(self.content, str) else self.content or []
+
+    def text(self) -> str:
+        return "\n".join([block.text for block in self.blocks() if block.type == "text"])
+
+
+class Entry(Wire):
+    """A line of a session file."""
+
+    type: str
+    id: str | None = None
+    parent_id: str | None = None
+    timestamp: str = ""
+    message: Message | None = None
+    cwd: str = ""
+    name: str | None = None
+    provider: str = ""
+    model_id: str = ""
+    thinking_level: str = ""
+    content: list[Block] | str | None = None
+    display: bool = False
+    tokens_before: int | None = None
+
+
+class Response(Wire):
+    id: str = ""
+    success: bool
+    data: Any = None
+    error: str = ""
+
+
+class MessageEvent(Wire):
+    type: Literal["message_start", "message_end"]
+    message: Message
+
+
+class ToolEvent(Wire):
+    type: Literal["tool_execution_start", "tool_execution_update", "tool_execution_end"]
+    tool_call_id: str
+    tool_name: str = ""
+    args: Any = None
+    partial_result: Message | None = None
+    result: Message | None = None
+    is_error: bool = False
+
+
+class RunEvent(Wire):
+    type: Literal["agent_start", "agent_settled"]
+    aborted: bool = False
+
+
+class Retry(Wire):
+    attempt: int
+    max_attempts: int
+    delay_ms: float
+
+
+class Compacted(Wire):
+    tokens_before: int | None = None
+
+
+class Compaction(Wire):
+    type: Literal["compaction_start", "compaction_end"]
+    result: Compacted | None = None
+    error_message: str | None = None
+
+
+class ExtensionError(Wire):
+    extension_path: str = ""
+    error: str = ""
+
+
+class UiRequest(Wire):
+    id: str
+    method: str
+    title: str | None = None
+    message: str | None = None
+    options: tuple[str, ...] = ()
+    placeholder: str | None = None
+    prefill: str | None = None
+    timeout: float | None = None
+    notify_type: str | None = None
+    status_key: str = ""
+    status_text: str | None = None
+    widget_key: str = ""
+    widget_lines: tuple[str, ...] | None = None
+    text: str = ""
+
+
+@dataclass(slots=True)
+class Delta:
+    thinking: bool
+    index: int
+    text: str
+
+
+Record = Delta | Response | MessageEvent | ToolEvent | RunEvent | Retry | Compaction | ExtensionError | UiRequest
+
+_MODELS: dict[str, type[Wire]] = {
+    "response": Response,
+    "message_start": MessageEvent,
+    "message_end": MessageEvent,
+    "tool_execution_start": ToolEvent,
+    "tool_execution_update": ToolEvent,
+    "tool_execution_end": ToolEvent,
+    "agent_start": RunEvent,
+    "agent_settled": RunEvent,
+    "auto_retry_start": Retry,
+    "summarization_retry_scheduled": Retry,
+    "compaction_start": Compaction,
+    "compaction_end": Compaction,
+    "extension_error": ExtensionError,
+    "extension_ui_request": UiRequest,
+}
+# These repeat whole messages, or a whole run, and are not worth parsing.
+_REPEATS = (b'{"type":"agent_end"', b'{"type":"turn_end"')
+# Nearly every line is a delta, so a run of them is cut out of its lines and parsed as one string.
+_DELTA = re.compile(
+    rb'"assistantMessageEvent":\{"type":"(text|thinking)_delta","contentIndex":(\d+),'
+    rb'"delta":"([^"\\]*(?:\\.[^"\\]*)*)"\}\}\Z'
+)
+
+
+def build_parsers() -> None:
+    """Do now what the first record of each type would otherwise wait for."""
+    for model in {Block, Tag, Message, Entry, *_MODELS.values()}:
+        model.model_rebuild()
+
+
+class Decoder:
+    """pi's output in, records out."""
+
+    def __init__(self, limit: int = MAX_LINE) -> None:
+        self._lines = Lines(limit)
+        self._half = ""  # of a surrogate pair that two deltas share
+        self._junk = 0
+
+    def feed(self, data: bytes) -> list[Record]:
+        records: list[Record] = []
+        block, parts = (b"", b""), list[bytes]()
+        for line in self._lines.feed(data):
+            match = line and line.startswith(b'{"type":"message_update"') and _DELTA.search(line)
+            if parts and not (match and match.group(1, 2) == block):
+                records += self._deltas(block, parts)
+                parts = []
+            if match:
+                block = (match[1], match[2])
+                parts.append(match[3])
+            elif line is None:
+                self._skip("a line over the limit")
+            elif line.strip() and not line.startswith(_REPEATS):
+                records += self._parse(line)
+        return records + self._deltas(block, parts) if parts else records
+
+    def _deltas(self, block: tuple[bytes, bytes], parts: list[bytes]) -> list[Record]:
+        try:
+            text = self._half + json.loads('"' + b"".join(parts).decode(errors="replace") + '"')
+        except ValueError:
+            return self._skip("a broken delta")
+        self._half = text[-1] if "\ud800" <= text[-1:] <= "\udbff" else ""
+        return [Delta(block[0] == b"thinking", int(block[1]), scrub(text.removesuffix(self._half)))]
+
+    def _parse(self, line: bytes) -> list[Record]:
+        self._half = ""
+        try:
+            value = loads(line)
+            if model := _MODELS.get(value["type"]):
+                return [model.model_validate(value)]  # type: ignore[list-item]
+            event: Json = value.get("assistantMessageEvent") or {}
+            if event.get("type") in ("text_delta", "thinking_delta"):
+                return [Delta(event["type"] == "thinking_delta", int(event["contentIndex"]), "" + event["delta"])]
+        except ValidationError as error:
+            return self._skip(f"a {error.title} with a bad {error.errors()[0]['loc']}")
+        except (ValueError, LookupError, TypeError, AttributeError):
+            return self._skip(f"{len(line)} bytes that are no record")
+        return []
+
+    def _skip(self, what: str) -> list[Record]:
+        self._junk += 1
+        if self._junk.bit_count() == 1:  # ever rarer, so that a flood cannot fill the log
+            logger.warning("skipped from pi: {} ({} so far)", what, self._junk)
+        return []
