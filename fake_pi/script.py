@@ -13,13 +13,13 @@ plays one step per model call, and "Done." once they run out. Every key of a ste
     finish        "length" ends the answer as cut off by the token limit
     status        answer with this HTTP error instead (pi retries a 500, and gives up on a 400)
 
-Only the stand-in plays these. They come after the step's deltas, in this order:
+Only the stand-in plays these. They come after the deltas and before the tools, in this order:
 
     dialog        {"method": "confirm", "title": ...}: raise it, wait, and say "Answer: <JSON>"
     garbage       true for assorted junk on stdout, or the one line to write
     flood         write one line of this many bytes
     freeze        true: stop dead (SIGSTOP), reading and answering nothing
-    crash         true, or last words for stderr: exit 1, leaving tools running and the answer unsaved
+    crash         true, or last words for stderr: exit 1 with the answer unsaved
     once          true: skip this step's faults when the turn is continued after a restart
 
 pi leaves failed and aborted answers out of the next request, so give the prompt after one a
