@@ -23,7 +23,7 @@ def has_pi(env: Mapping[str, str]) -> bool:
         return True
     config = Path(env.get("XDG_CONFIG_HOME") or Path(env["HOME"], ".config"), "piact/config.toml")
     try:
-        return bool(tomllib.loads(config.read_text(encoding="utf-8")).get("pi_command"))
+        return bool(tomllib.loads(config.read_text(encoding="utf-8-sig")).get("pi_command"))
     except FileNotFoundError:
         return False
     except (OSError, ValueError):
