@@ -1,0 +1,1 @@
+"""The Agent Client Protocol, as Zed and other clients speak it."""

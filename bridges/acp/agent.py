@@ -1,0 +1,333 @@
+"""ACP's methods, for one editor."""
+
+import os
+from collections import defaultdict
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
+from functools import partial
+
+import trio
+from loguru import logger
+
+from actors.client import Client, Window
+from actors.errors import NeedsLogin, Refused
+from actors.view import Info, Json
+from bridges.acp import handshake, options, params, questions, saving
+from bridges.acp.jsonrpc import INVALID_PARAMS, NO_SUCH_METHOD, Request, Response, RpcError
+from bridges.acp.markup import one_line
+from bridges.acp.memo import Asked, ThreadMemo
+from bridges.acp.peer import Peer
+from bridges.acp.prompts import prompt_of
+from bridges.acp.thread import Thread
+from bridges.acp.workspace import launch_for
+from bridges.link import Line
+
+PAGE = 50
+_MAX_LINKED = 4 << 20  # bytes of a file from which a link's lines are quoted
+_STOP_REASONS = {"done": "end_turn", "cancelled": "cancelled", "cut_off": "max_tokens"}
+
+
+@dataclass(slots=True)
+class Call:
+    """A line from the editor, until it is done with."""
+
+    peer: Peer
+    line: Line
+    request: Request = Request("", {}, None, wants_reply=False)  # noqa: RUF009 (frozen)
+    arrived: float = field(default_factory=trio.current_time)
+    finished: bool = False
+
+    @property
+    def session(self) -> str:
+        return params.Session.model_validate(self.request.params).session_id
+
+    def finish(self, **response: Json) -> None:
+        """Only the first time counts."""
+        if not self.finished:
+            self.finished = True
+            if self.request.wants_reply:
+                self.peer.post(id=self.request.id, **response)
+            self.peer.done(self.line.number)
+
+
+class Agent:
+    def __init__(self, peer: Peer, client: Client, nursery: trio.Nursery) -> None:
+        self._peer, self._client, self._nursery = peer, client, nursery
+        self._threads: dict[str, Thread] = {}
+        self._in_order = defaultdict[str, trio.StrictFIFOLock](trio.StrictFIFOLock)  # by session
+        self._methods: dict[str, Callable[[Call], Awaitable[Json]]] = {
+            "initialize": self._initialize,
+            "authenticate": self._authenticate,
+            "session/new": self._new,
+            "session/load": partial(self._reopen, replay=True),
+            "session/resume": partial(self._reopen, replay=False),
+            "session/fork": self._fork,
+            "session/list": self._list,
+            "session/close": self._close,
+            "session/delete": self._delete,
+            "session/prompt": self._prompt,
+            "session/cancel": self._cancel,
+            "session/set_config_option": self._set_config_option,
+            "session/set_mode": self._set_mode,
+            "session/set_model": self._set_model,
+            "session/set_title": self._set_title,
+            "pi-acp/session": self._describe,
+            "pi-acp/state": self._state,
+            "pi-acp/commands": self._commands,
+            "pi-acp/reloadCommands": self._reload_commands,
+        }
+
+    async def restore(self) -> None:
+        """Open again the threads that an earlier hub had open."""
+        self._introduce()
+        for id, memo in list(self._peer.memo.threads.items()):
+            try:
+                thread = Thread(self._peer, await self._window(id, memo.workspace), memo)
+                await thread.rejoin()
+                await self._run(thread, wake=False)
+            except Refused as error:  # its next prompt says so
+                logger.warning("could not reopen {}: {}", id, error)
+                del self._peer.memo.threads[id]
+
+    def end(self) -> None:
+        for thread in self._threads.values():
+            thread.close()
+
+    async def take_request(self, call: Call) -> Json:
+        if method := self._methods.get(call.request.method.removeprefix("_")):
+            return await method(call)
+        raise RpcError(NO_SUCH_METHOD, f"piact has no method {call.request.method!r}.")
+
+    async def take_response(self, response: Response) -> None:
+        self._peer.resolve(response)
+        if (about := questions.addressee(response.id)) and (thread := self._threads.get(about[0])):
+            await thread.take_response(about[1], response.result)
+
+    # The connection.
+
+    async def _initialize(self, call: Call) -> Json:
+        self._peer.memo.editor = editor = params.Initialize.model_validate(call.request.params)
+        self._introduce()
+        await self._client.warm(self._client.launch)
+        return handshake.result(editor, self._client.launch, self._peer.link.hello.python)
+
+    def _introduce(self) -> None:
+        editor = self._peer.memo.editor
+        saves = editor.has("fs", "readTextFile") and editor.has("fs", "writeTextFile")
+        self._client.editor = replace(self._client.editor, name=editor.name, saves=saves)
+
+    async def _authenticate(self, call: Call) -> Json:
+        return {}  # pi has stored the credentials by now, and the next thread checks them
+
+    # Opening and closing threads.
+
+    async def _new(self, call: Call) -> Json:
+        workspace = self._workspace(call)
+        thread = self._thread(
+            call, await self._client.create(launch_for(self._client.launch, workspace)), workspace
+        )
+        try:
+            info = await thread.start_pi()
+            if (
+                info
+                and not info.models
+                and not options.switch(self._client.launch, "PI_ACP_SKIP_PI_AUTH", False)
+            ):
+                raise NeedsLogin(
+                    "pi has no credentials for any model. Run `pi` in a terminal, and type /login."
+                )
+        except Refused:
+            await thread.window.delete()
+            raise
+        text, card = thread.greeting(info) if info else (None, [])
+        call.finish(result={"sessionId": thread.id} | thread.status.opening(info or Info(), text))
+        self._peer.update(thread.id, card)
+        if not info:
+            thread.say("pi is still starting. What you send will wait for it.")
+        await self._run(thread)
+        return {}
+
+    async def _reopen(self, call: Call, replay: bool) -> Json:
+        workspace = self._workspace(call)
+        async with self._in_order[call.session]:
+            thread = self._thread(call, await self._window(call.session, workspace), workspace)
+            await thread.join(replay)
+            call.finish(result=thread.status.opening(thread.state.info))
+            await self._run(thread)
+        return {}
+
+    async def _fork(self, call: Call) -> Json:
+        workspace = self._workspace(call)
+        launch = launch_for(self._client.launch, workspace)
+        window = await self._client.fork(launch, call.session, options.mapped(launch, call.session)[0])
+        thread = self._thread(call, window, workspace)
+        await thread.join(replay=False)
+        call.finish(result={"sessionId": thread.id} | thread.status.opening(thread.state.info))
+        await self._run(thread)
+        return {}
+
+    async def _list(self, call: Call) -> Json:
+        listing = params.Listing.model_validate(call.request.params)
+        launch, start = self._client.launch, int(listing.cursor or 0)
+        found = await self._client.list(replace(launch, cwd=listing.cwd or launch.cwd), start, PAGE + 1)
+        sessions = [
+            {
+                "sessionId": summary.id,
+                "cwd": summary.cwd,
+                "title": one_line(summary.title, 80),
+                "updatedAt": datetime.fromtimestamp(summary.updated, UTC).isoformat(timespec="milliseconds"),
+            }
+            for summary in found[:PAGE]
+        ]
+        return {"sessions": sessions, "nextCursor": str(start + PAGE) if found[PAGE:] else None}
+
+    async def _close(self, call: Call) -> Json:
+        async with self._in_order[call.session]:
+            await (await self._release(call.session)).close()
+        return {}
+
+    async def _delete(self, call: Call) -> Json:
+        async with self._in_order[call.session]:
+            await (await self._release(call.session)).delete()
+        return {}
+
+    def _workspace(self, call: Call) -> params.Workspace:
+        workspace = params.Workspace.model_validate(call.request.params)
+        if not os.path.isdir(workspace.cwd):
+            raise RpcError(
+                INVALID_PARAMS, f"The folder {workspace.cwd} does not exist. Restore it, or open another."
+            )
+        return workspace
+
+    def _default_workspace(self) -> params.Workspace:
+        return params.Workspace.model_validate({"cwd": self._client.launch.cwd})
+
+    async def _window(self, id: str, workspace: params.Workspace) -> Window:
+        path, folders = options.mapped(self._client.launch, id)
+        if workspace.additional_directories is None:
+            workspace.additional_directories = folders
+        return await self._client.open(launch_for(self._client.launch, workspace), id, path)
+
+    def _thread(self, call: Call, window: Window, workspace: params.Workspace) -> Thread:
+        return Thread(
+            self._peer, window, ThreadMemo(workspace=workspace, asked=Asked(opened_by=call.line.number))
+        )
+
+    async def _run(self, thread: Thread, wake: bool = True) -> None:
+        old = self._threads.get(thread.id)
+        self._threads[thread.id], self._peer.memo.threads[thread.id] = thread, thread.memo
+        if wake:
+            thread.warn_of_workspace()
+        if old:
+            old.close()
+            await old.window.close(quit=False)
+        await self._nursery.start(thread.run, wake)
+        if self._peer.link.ended:
+            thread.close()
+
+    async def _release(self, id: str) -> Window:
+        self._peer.memo.threads.pop(id, None)
+        if thread := self._threads.pop(id, None):
+            thread.close()
+            return thread.window
+        return await self._window(id, self._default_workspace())
+
+    async def _opened(self, call: Call) -> Thread:
+        """Any stored conversation's id works, loaded or not. The caller holds its place in line."""
+        thread = self._threads.get(call.session)
+        if thread is None or thread.closed:
+            workspace = thread.memo.workspace if thread else self._default_workspace()
+            thread = self._thread(call, await self._window(call.session, workspace), workspace)
+            await thread.join(replay=False)
+            await self._run(thread, wake=False)
+        return thread
+
+    async def _find(self, call: Call) -> Thread:
+        async with self._in_order[call.session]:
+            return await self._opened(call)
+
+    # Turns.
+
+    async def _prompt(self, call: Call) -> Json:
+        blocks = params.Prompting.model_validate(call.request.params).prompt
+        prompt = prompt_of(self._peer.link.name(call.line), blocks, partial(saving.read, limit=_MAX_LINKED))
+        async with self._in_order[call.session]:
+            thread = await self._opened(call)
+            ended = await thread.send(call.line.number, prompt, call.arrived)
+        outcome = await thread.outcome(ended)
+        if outcome.reason == "failed":  # never the stop reason "refusal", for which Zed erases the prompt
+            raise Refused(outcome.error)
+        return {"stopReason": _STOP_REASONS[outcome.reason]}
+
+    async def _cancel(self, call: Call) -> Json:
+        async with self._in_order[call.session]:
+            await (await self._opened(call)).cancel(call.arrived)
+        return {}
+
+    # Selectors.
+
+    async def _set_config_option(self, call: Call) -> Json:
+        choice = params.Choice.model_validate(call.request.params)
+        return {"configOptions": await self._choose(call, choice.config_id, choice.value)}
+
+    async def _set_mode(self, call: Call) -> Json:
+        await self._choose(call, "thinking", params.Mode.model_validate(call.request.params).mode_id)
+        return {}
+
+    async def _set_model(self, call: Call) -> Json:
+        await self._choose(call, "model", params.ModelChoice.model_validate(call.request.params).model_id)
+        return {}
+
+    async def _choose(self, call: Call, selector: str, value: str) -> list[Json]:
+        thread = await self._find(call)
+        info = await thread.window.wake()
+        known = [model.id for model in info.models] if selector == "model" else info.thinking_levels
+        if value not in known:
+            raise RpcError(
+                INVALID_PARAMS, f"pi has no {selector} {value!r}. Choose from: {', '.join(known)}."
+            )
+        if selector == "model":
+            provider, _, model = value.partition("/")
+            await thread.window.call("set_model", provider=provider, modelId=model)
+        else:
+            await thread.window.call("set_thinking_level", level=value)
+        return thread.status.selectors(await thread.window.wake())
+
+    async def _set_title(self, call: Call) -> Json:
+        title = one_line(params.Title.model_validate(call.request.params).title)
+        await (await self._find(call)).window.call("set_session_name", name=title)
+        return {"title": title}
+
+    # pi-acp's diagnostics.
+
+    async def _describe(self, call: Call) -> Json:
+        thread = await self._find(call)
+        stored = thread.window.stored
+        return {
+            "sessionId": stored.id,
+            "cwd": stored.cwd,
+            "additionalDirectories": thread.folders,
+            "sessionFile": str(stored.path),
+        }
+
+    async def _state(self, call: Call) -> Json:
+        return {"state": await (await self._find(call)).window.call("get_state")}
+
+    async def _commands(self, call: Call) -> Json:
+        thread = await self._find(call)
+        commands = thread.status.commands(await thread.window.wake())
+        return {"source": "pi-rpc", "count": len(commands), "availableCommands": commands}
+
+    async def _reload_commands(self, call: Call) -> Json:
+        """pi reads its prompts, skills and extensions as it starts, so an idle one is started afresh."""
+        thread = await self._find(call)
+        if not thread.state.busy:
+            await thread.window.park()
+        result = await self._commands(call)
+        update = {
+            "sessionUpdate": "available_commands_update",
+            "availableCommands": result["availableCommands"],
+        }
+        self._peer.update(thread.id, [update])
+        return result

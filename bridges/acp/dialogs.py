@@ -1,0 +1,53 @@
+"""An extension's dialog becomes a request to the editor, and its response becomes the answer."""
+
+from actors.view import Dialog, Json
+from bridges.acp import cards
+from bridges.acp.markup import one_line, prose
+
+
+def is_choice(dialog: Dialog) -> bool:
+    return dialog.kind in ("confirm", "select")
+
+
+def card(dialog: Dialog) -> Json:
+    """Zed shows one line of a title, so the rest goes in the body."""
+    title, _, more = dialog.title.strip().partition("\n")
+    body = prose(f"{dialog.title if len(title) > 60 else more}\n{dialog.message}")
+    return cards.note(dialog.id, prose(one_line(title)) or "A question", body, "pending")
+
+
+def permission(dialog: Dialog) -> Json:
+    if dialog.kind == "confirm":
+        choices = [("confirm", "Yes", "allow_once"), ("reject", "No", "reject_once")]
+    else:
+        choices = [(str(n), one_line(option), "allow_once") for n, option in enumerate(dialog.options)]
+        choices.append(("reject", "Dismiss", "reject_once"))
+    options = [{"optionId": id, "name": name, "kind": kind} for id, name, kind in choices]
+    return {"toolCall": card(dialog), "options": options}
+
+
+def elicitation(dialog: Dialog) -> Json:
+    field = {"type": "string", "title": "Answer"}
+    if dialog.message:
+        field["default" if dialog.kind == "editor" else "description"] = dialog.message
+    schema = {"type": "object", "properties": {"value": field}, "required": ["value"]}
+    return {"mode": "form", "message": dialog.title, "requestedSchema": schema}
+
+
+def typed(result: Json | None) -> str | None:
+    match result:
+        case {"action": "accept", "content": {"value": str(text)}}:
+            return text
+    return None
+
+
+def answer(dialog: Dialog, result: Json | None) -> str | bool | None:
+    """Whatever is not plainly an answer cancels."""
+    if not is_choice(dialog):
+        return typed(result)
+    match result:
+        case {"outcome": {"outcome": "selected", "optionId": str(id)}}:
+            if dialog.kind == "confirm":
+                return id == "confirm"
+            return {str(n): option for n, option in enumerate(dialog.options)}.get(id)
+    return None

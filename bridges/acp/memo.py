@@ -1,0 +1,41 @@
+"""What the relay keeps for us, so that the next hub goes on where this one stopped."""
+
+from typing import Literal
+
+from pydantic import BaseModel
+
+from bridges.acp.params import Initialize, Workspace
+
+Way = Literal["card", "form", "chat"]
+
+
+class Shown(BaseModel):
+    """How far the editor has been shown a transcript."""
+
+    recent: dict[str, int] = {}  # the latest items' keys, each with how many characters were sent
+    cards: dict[str, int] = {}  # the same, for tool cards that are still open
+    newest: int = 0  # the latest item's time
+    last: tuple[str, str] = ("", "")  # the kind and key of the last chunk, unless something has followed it
+
+
+class Asked(BaseModel):
+    """The dialogs that the editor has been asked."""
+
+    opened_by: int = 0  # the line that opened the thread: one that is opened again asks under other ids
+    open: dict[str, Way] = {}
+    answered: list[str] = []  # and not yet seen to close
+    in_chat: str = ""  # the one that the next message answers
+    last_line: int = -1  # of the latest prompt: one that comes again is no answer
+    answer_line: int = -1
+
+
+class ThreadMemo(BaseModel):
+    workspace: Workspace
+    shown: Shown = Shown()
+    asked: Asked = Asked()
+
+
+class Memo(BaseModel):
+    version: Literal[1] = 1
+    editor: Initialize = Initialize.model_validate({"protocolVersion": 1})
+    threads: dict[str, ThreadMemo] = {}

@@ -1,0 +1,68 @@
+"""A client's content blocks become a prompt."""
+
+import base64
+import re
+from collections.abc import Callable
+from urllib.parse import parse_qs, unquote
+
+from actors.view import Attachment, Image, Prompt
+from bridges.acp.jsonrpc import INVALID_PARAMS, RpcError
+from bridges.acp.markup import fenced
+from bridges.acp.params import Block, ImageBlock, LinkBlock, Resource, ResourceBlock, TextBlock
+
+_URI = re.compile(r"(?P<place>[^?#]*)(?:\?(?P<query>[^#]*))?(?:#(?P<fragment>.*))?", re.DOTALL)
+_RANGE = re.compile(r"L(\d{1,9})(?:[:-]L?(\d{1,9}))?")
+
+
+def prompt_of(id: str, blocks: list[Block], read: Callable[[str], str | None]) -> Prompt:
+    """`read` gives a file's text, for a link to some of its lines."""
+    text, images, attachments, joint = "", [], [], ""
+    for block in blocks:
+        match block:
+            case TextBlock():
+                text, joint = text + joint + block.text, "\n"
+                continue
+            case ImageBlock(data=data, mime_type=mime):
+                images.append(Image(data, mime))
+                continue
+            case ResourceBlock(resource=Resource(text=None, mime_type=str(mime), blob=data)) if (
+                "image/" in mime
+            ):
+                images.append(Image(data, mime))
+                continue
+            case ResourceBlock(resource=resource):
+                attachments.append(_attachment(resource.uri, "", _text_of(resource), read))
+            case LinkBlock():
+                attachments.append(_attachment(block.uri, block.name, None, read))
+        if not text[-1:].strip():  # a mention is a word of the sentence
+            text, joint = f"{text}@{attachments[-1].name}", ""
+    if not (text.strip() or images):
+        raise RpcError(INVALID_PARAMS, "The prompt is empty. Type a message, or attach something.")
+    return Prompt(id, text, tuple(images), tuple(attachments))
+
+
+def _text_of(resource: Resource) -> str:
+    try:
+        return base64.b64decode(resource.blob).decode() if resource.text is None else resource.text
+    except ValueError:
+        return f"(binary data of type {resource.mime_type or 'unknown'}, left out)"
+
+
+def _attachment(uri: str, label: str, text: str | None, read: Callable[[str], str | None]) -> Attachment:
+    parts = _URI.fullmatch(uri)
+    assert parts, "every part is optional"
+    place, query = unquote(parts["place"]), parse_qs(parts["query"] or "")
+    if uri.startswith(("http:", "https:")):
+        return Attachment(_told(uri, text), label or uri, uri)
+    place = re.sub("^file://(localhost)?", "", query.get("path", [place])[0])  # Zed's own URIs use the query
+    name = label or query.get("name", [""])[0] or place.rstrip("/").rpartition("/")[2] or uri
+    if lines := _RANGE.fullmatch(parts["fragment"] or ""):
+        first, last = int(lines[1]), int(lines[2] or lines[1])
+        if text is None and (whole := read(place)) is not None:
+            text = "\n".join(whole.split("\n")[max(first - 1, 0) : last])
+        place += f", lines {first}-{last}"
+    return Attachment(_told(place, text), name, uri)
+
+
+def _told(place: str, text: str | None) -> str:
+    return f"The user refers to {place}" if text is None else f"The user attached {place}:\n{fenced(text)}"

@@ -1,0 +1,219 @@
+"""One conversation, as one editor has it open."""
+
+import math
+import uuid
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+
+import trio
+
+from actors.client import Window
+from actors.errors import Refused
+from actors.view import Info, Json, Level, Outcome, Prompt, State, User, View, Write
+from bridges.acp import cards, saving, startup, workspace
+from bridges.acp.memo import ThreadMemo
+from bridges.acp.options import Options
+from bridges.acp.peer import Peer
+from bridges.acp.questions import Questions
+from bridges.acp.render import Renderer
+from bridges.acp.status import Status
+
+PATIENCE = 10  # seconds that a new thread waits for pi before it opens without
+EARLY_CANCEL = 0.25  # seconds by which a cancel may overtake its prompt
+_CANCELLED, _DONE = Outcome("cancelled"), Outcome("done")
+
+
+class Thread:
+    def __init__(self, peer: Peer, window: Window, memo: ThreadMemo) -> None:
+        editor, stored = peer.memo.editor, window.stored
+        launch = replace(window.launch, cwd=stored.cwd)
+        self.id, self.window, self.memo = stored.id, window, memo
+        self.folders = memo.workspace.additional_directories or []
+        self.state = State()
+        self._peer = peer
+        self._options = Options.read(launch)
+        self.status = Status(
+            stored, self.folders, self._options, editor.capability("_meta", "usage-update") is not False
+        )
+        terminals, home = editor.has("_meta", "terminal_output"), launch.env.get("HOME", "~")
+        looks = cards.Cards(stored.cwd, home, str(stored.path), terminals, editor.first_line)
+        self._renderer = Renderer(memo.shown, looks, own=f"{peer.link.hello.id}-")
+        self.questions = Questions(peer, window, self._renderer, memo.asked)
+        self._held: list[View] = []  # until the editor knows this thread's id
+        self._writes: set[str] = set()
+        self._open_prompts = 0
+        self._cancelled_at = -math.inf
+        self._shown = trio.Event()
+        self._scope = trio.CancelScope()
+        self._ending: Outcome | None = None  # for the prompts that are open when the thread closes
+
+    async def start_pi(self) -> Info | None:
+        """None: pi is slow, or has a question that only an open thread can show."""
+        failure = None
+        with trio.move_on_after(PATIENCE):
+            async with trio.open_nursery() as nursery:
+                nursery.start_soon(self._hold_until_asked, nursery.cancel_scope)
+                try:
+                    return await self.window.wake()
+                except Refused as error:
+                    failure = error
+                finally:
+                    nursery.cancel_scope.cancel()
+        if failure:
+            raise failure
+        return None
+
+    def greeting(self, info: Info) -> tuple[str | None, list[Json]]:
+        """Start-up info as text, and as a card."""
+        if self._options.quiet is True:
+            return None, []
+        title = f"pi {info.version}"
+        body = (
+            "" if self._options.quiet == "header" else startup.listing(self.window.launch, info, self.folders)
+        )
+        card = cards.note(f"startup-{uuid.uuid4().hex}", title, body)
+        return f"{title}\n\n{body}".strip(), [{"sessionUpdate": "tool_call", **card}]
+
+    async def join(self, replay: bool) -> None:
+        view = await self.window.next()
+        self._post(*(self._renderer.replay if replay else self._renderer.skip)(view.items))
+        self._note_title(view)
+        self.state = view.state
+        self._held.append(replace(view, whole=False, items=()))
+
+    async def rejoin(self) -> None:
+        self._held.append(await self.window.next())
+
+    async def run(self, wake: bool, task_status: trio.TaskStatus[None] = trio.TASK_STATUS_IGNORED) -> None:
+        """Show the conversation until the thread closes."""
+        with self._scope:
+            async with trio.open_nursery() as nursery:
+                while self._held:
+                    self._show(self._held.pop(0), nursery)
+                if wake or self.state.busy:
+                    nursery.start_soon(self._wake)
+                task_status.started()
+                while True:
+                    try:
+                        view = await self.window.next()
+                    except Refused as error:
+                        self.say(str(error), "error")
+                        return self.close(Outcome("failed", str(error)))
+                    if self._show(view, nursery):
+                        await self._peer.flush()
+
+    def close(self, ending: Outcome = _CANCELLED) -> None:
+        self._ending = self._ending or ending
+        self._scope.cancel()
+        self._shown.set()
+
+    @property
+    def closed(self) -> bool:
+        return self._ending is not None
+
+    async def send(self, line: int, prompt: Prompt, arrived: float) -> Callable[[], Outcome | None]:
+        """Returns a check for how the prompt ended, to be given to `outcome`."""
+        self._renderer.interrupted()
+        early, self._cancelled_at = arrived - self._cancelled_at < EARLY_CANCEL, -math.inf
+        if early:
+            self._post(self._renderer.say("This was not sent:", quoted=prompt.text))
+            return lambda: _CANCELLED
+        earlier = set(self.state.ended)
+        match await self.questions.take_message(line, prompt.text):
+            case None:
+                await self.window.send(prompt)
+                return lambda: self.state.ended.get(prompt.id)
+            case False:
+                return lambda: _DONE
+
+        def turn_ended() -> Outcome | None:  # an answer stands for the prompt that its question cut short
+            ended = [outcome for id, outcome in self.state.ended.items() if id not in earlier]
+            return None if self.state.busy else (ended or [_DONE])[-1]
+
+        return turn_ended
+
+    async def outcome(self, ended: Callable[[], Outcome | None]) -> Outcome:
+        """A question in the chat ends the prompt early, since Zed holds the answer back until then."""
+        self._open_prompts += 1
+        try:
+            while not (outcome := ended() or self._ending or (_DONE if self.questions.in_chat else None)):
+                await self._shown.wait()
+            return outcome
+        finally:
+            self._open_prompts -= 1
+
+    async def cancel(self, arrived: float) -> None:
+        if not (self._open_prompts or self.state.busy):
+            self._cancelled_at = arrived
+        self.questions.cancel()
+        await self.window.cancel()
+
+    async def take_response(self, dialog: str, result: Json | None) -> None:
+        await self.questions.take_response(dialog, result)
+        self._wake_prompts()
+
+    def say(self, text: str, level: Level = "info") -> None:
+        self._post(self._renderer.say(text, level))
+
+    def warn_of_workspace(self) -> None:
+        for warning in workspace.warnings(self.memo.workspace):
+            self.say(warning, "warning")
+
+    def _show(self, view: View, nursery: trio.Nursery) -> bool:
+        """Returns whether there was anything to send."""
+        self.state = view.state
+        self._note_title(view)
+        updates = list((self._renderer.catch_up if view.whole else self._renderer.changes)(view.items))
+        self._post(*updates)
+        self.questions.show(view.state.dialogs)
+        around = list(self.status.changes(view.state, self.questions.in_chat))
+        self._post(*around)
+        started, self._writes = self._writes, {write.id for write in view.writes}
+        for write in view.writes:
+            if write.id not in started:
+                nursery.start_soon(self._save, write)
+        self._wake_prompts()
+        return bool(updates or around)
+
+    def _wake_prompts(self) -> None:
+        if not self.closed:
+            self._shown.set()
+            self._shown = trio.Event()
+
+    def _note_title(self, view: View) -> None:
+        if not self.status.first_prompt:
+            self.status.first_prompt = next((item.text for item in view.items if isinstance(item, User)), "")
+
+    async def _hold_until_asked(self, waiting: trio.CancelScope) -> None:
+        with suppress(Refused):
+            while not (self._held and self._held[-1].state.dialogs):
+                self._held.append(await self.window.next())
+        waiting.cancel()
+
+    async def _wake(self) -> None:
+        try:
+            await self.window.wake()
+        except Refused as error:
+            if not self.state.busy:  # a turn reports its own failure
+                self.say(str(error), "error")
+            return
+        await trio.sleep(0.5)
+        self.status.repeat_commands()
+        self._post(*self.status.changes(self.state, self.questions.in_chat))
+
+    async def _save(self, write: Write) -> None:
+        saved = None
+        try:
+            saved = await saving.save(self._peer, self.id, write.diff, lambda: write.id in self._writes)
+        except saving.BufferDiffers:
+            self.say(
+                f"Your buffer of {write.diff.path} differs from the disk, so pi changed only the disk. "
+                "Your unsaved text is untouched; saving it would replace pi's change.",
+                "warning",
+            )
+        with suppress(Refused):
+            await self.window.answer(write.id, saved)
+
+    def _post(self, *updates: Json) -> None:
+        self._peer.update(self.id, updates)
