@@ -84,10 +84,16 @@ def _summary(path: str, updated: float, size: int) -> Summary | None:
             data = file.read()
     except OSError:
         return None
-    names = [entry.name for entry in store.entries(_lines_with(data, b'"session_info"')) if entry.type == "session_info"]
+    names = [
+        entry.name
+        for entry in store.entries(_lines_with(data, b'"session_info"'))
+        if entry.type == "session_info"
+    ]
     messages = (entry.message for entry in store.entries(_lines_with(data, b'"user"')))
     first = next((message for message in messages if message and message.role == "user"), None)
-    typed = "" if first is None else (first.piact.text if first.piact else first.text()).strip() or "(no text)"
+    typed = (
+        "" if first is None else (first.piact.text if first.piact else first.text()).strip() or "(no text)"
+    )
     title = (names[-1] if names else None) or typed
     return Summary(header.id, Path(path), header.cwd, title[:1000], updated)
 

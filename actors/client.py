@@ -54,7 +54,10 @@ class Window:
 
         Raises `NotFound` once the conversation has been deleted or archived.
         """
-        self._cursor, view = await self._ask(lambda reply: m.Watch(self._editor, self._cursor, reply))
+        view: View
+        self._cursor, view = await self._ask(
+            lambda reply: m.Watch(self._editor, self.launch, self._cursor, reply)
+        )
         return view
 
     async def send(self, prompt: Prompt) -> None:

@@ -8,19 +8,20 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_valida
 
 from actors import places
 from actors.errors import Refused
+from actors.launch import Launch
 
 
 class Config(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
-    pi_command: tuple[str, ...] = Field(("pi",), min_length=1)
+    pi_command: tuple[str, ...] = Field(default=("pi",), min_length=1)
     spare: bool = True
     parking: bool = True
-    park_after: float = Field(600, gt=0)
-    keep_live: int = Field(3, ge=0)
-    max_live: int = Field(32, ge=1)
-    start_timeout: float = Field(60, gt=0)
-    frozen_after: float = Field(60, gt=0)
+    park_after: float = Field(default=600, gt=0)
+    keep_live: int = Field(default=3, ge=0)
+    max_live: int = Field(default=32, ge=1)
+    start_timeout: float = Field(default=60, gt=0)
+    frozen_after: float = Field(default=60, gt=0)
 
     @field_validator("pi_command", mode="before")
     @classmethod
@@ -41,3 +42,13 @@ def load() -> Config:
         raise Refused(f"Fix `{problem['loc'][0]}` in {path}. {reason}.") from None
     except (OSError, ValueError) as error:
         raise Refused(f"Fix {path}, which must be TOML in UTF-8: {error}") from None
+
+
+def command(launch: Launch) -> tuple[str, ...]:
+    """What to run as pi."""
+    try:
+        return (
+            launch.command or tuple(shlex.split(launch.env.get("PIACT_PI_COMMAND", ""))) or load().pi_command
+        )
+    except ValueError as error:
+        raise Refused(f"Fix PIACT_PI_COMMAND, which is read as a shell would: {error}.") from None

@@ -9,6 +9,7 @@ export default function (pi) {
   const stamped = new Set();
   let expected = [];
   let instructions = "";
+  let turn = "";
   let owned = false;
 
   const ops = {
@@ -22,7 +23,7 @@ export default function (pi) {
       for (const [name, server] of Object.entries(request.mcp)) pi.registerMcpServer(name, server);
     },
     expect(request) {
-      process.env.PIACT_TURN = request.turn; // tools inherit it, so that a crash ends only this turn's
+      turn = request.turn;
       expected = request.prompts.filter((prompt) => !stamped.has(prompt.tag.id));
     },
     continue: () => pi.sendMessage({ customType: "piact", content: [], display: false }, { triggerTurn: true }),
@@ -44,6 +45,9 @@ export default function (pi) {
     const blocks = context.map((text) => ({ type: "text", text }));
     return { message: { ...message, content: [...content, ...blocks], piact: tag } };
   });
+
+  // Tools inherit this, so that a crash ends only this turn's. MCP servers have started by now, without it.
+  pi.on("tool_call", () => { process.env.PIACT_TURN = turn; });
 
   pi.on("before_agent_start", (event) => {
     if (instructions) event.systemPromptOptions.sections.piact = instructions;
@@ -69,7 +73,10 @@ export default function (pi) {
           access: (path) => fs.access(path, fs.constants.R_OK | fs.constants.W_OK),
           mkdir: (path) => fs.mkdir(path, { recursive: true }),
           async writeFile(path, after) {
-            const before = await fs.readFile(path, "utf8").catch(() => null);
+            const before = await fs.readFile(path, "utf8").catch((error) => {
+              if (error.code === "ENOENT") return null;
+              throw error;
+            });
             const reply = await ctx.ui.input("piact", JSON.stringify({ call, path, before, after }));
             if (!reply) throw new Error("Operation aborted");
             const verdict = JSON.parse(reply);

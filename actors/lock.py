@@ -47,11 +47,9 @@ class Lock:
             os.pwrite(self._fd, record, 0)
             self._record = record
 
-    def release(self, clean: bool = True) -> None:
-        """Unless `clean`, the record stays for the next owner."""
+    def release(self) -> None:
         if self._fd is not None:
-            if clean:
-                self._path.unlink(missing_ok=True)
+            self._path.unlink(missing_ok=True)
             os.close(self._fd)
             self._fd, self._record = None, b""
 

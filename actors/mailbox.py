@@ -27,6 +27,10 @@ class Reply(Generic[R]):
     def fail(self, error: Exception) -> None:
         self._settle(error)
 
+    @property
+    def done(self) -> bool:
+        return self._done.is_set()
+
     def _settle(self, result: tuple[R] | Exception) -> None:
         if not self._done.is_set():
             self._result = result
@@ -74,14 +78,18 @@ class Mailbox(Generic[M]):
         return await self._rx.receive()
 
     @property
+    def empty(self) -> bool:
+        return self._tx.statistics().current_buffer_used == 0
+
+    @property
     def closed(self) -> bool:
         return self._tx.statistics().open_receive_channels == 0
 
-    def hang_up(self) -> None:
+    def hang_up(self, error: Exception | None = None) -> None:
         """Fail every open ask. Whoever runs the actor calls this each time it stops."""
         for fail in self._asks:
-            fail(NoReply())
+            fail(error or NoReply())
 
-    def close(self) -> None:
+    def close(self, error: Exception | None = None) -> None:
         self._rx.close()
-        self.hang_up()
+        self.hang_up(error)

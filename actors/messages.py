@@ -6,7 +6,7 @@ from actors import wire
 from actors.launch import Launch
 from actors.mailbox import Mailbox, Reply
 from actors.orders import Order
-from actors.view import Dialog, Diff, Info, Json, Level, Prompt, View
+from actors.view import Dialog, Diff, Info, Json, Level, Prompt, State, View
 
 Cursor = tuple[object, int]  # a transcript's identity, and its revision
 
@@ -25,6 +25,7 @@ class Editor:
 @dataclass(frozen=True, slots=True)
 class Watch:
     editor: Editor
+    launch: Launch
     since: Cursor | None
     reply: Reply[tuple[Cursor, View]]
 
@@ -109,7 +110,7 @@ class Lost:
     """pi is gone, or would not start. `Attached` follows."""
 
     reason: str
-    started: bool
+    final: bool = False  # starting it again would go the same way
 
 
 @dataclass(frozen=True, slots=True)
@@ -130,12 +131,15 @@ class Sending:
 class Finished:
     prompt: str
     error: str = ""
+    ran: bool = False  # the model was called, so its last message tells the outcome
+    renew: bool = False  # what the prompt changed needs a fresh pi
 
 
 @dataclass(frozen=True, slots=True)
 class Say:
     text: str
     level: Level = "info"
+    key: str = ""  # words with the same key show once
 
 
 @dataclass(frozen=True, slots=True)
@@ -162,9 +166,14 @@ class Withdrawn:
 
 @dataclass(frozen=True, slots=True)
 class Abandoned:
-    """No editor has come back for the turn."""
+    """No editor has come back."""
 
 
-FromEditor = Watch | Send | Cancel | Answer | Wake | Call | Park | Remove | Leave | Abandoned
+@dataclass(frozen=True, slots=True)
+class Status:
+    reply: Reply[tuple[State, int | None]]  # with pi's pid
+
+
+FromEditor = Watch | Send | Cancel | Answer | Wake | Call | Park | Remove | Leave | Abandoned | Status
 FromDriver = Spawned | Described | Lost | Records | Sending | Finished | Say | Question | Saving | Withdrawn
 Message = FromEditor | Attached | FromDriver

@@ -39,4 +39,9 @@ class Stop:
     force: bool  # otherwise only a pi that is idle, and has no job running
 
 
-Order = Start | Submit | Request | Abort | Stop
+@dataclass(frozen=True, slots=True)
+class Rested:
+    """From the driver's own tasks: one of them has ended."""
+
+
+Order = Start | Submit | Request | Abort | Stop | Rested

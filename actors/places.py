@@ -6,9 +6,8 @@ import zlib
 
 from actors.errors import Refused
 
-# In the environment of a pi, and so of all that it starts: which pi, and which of its turns.
-PI_MARK = "PIACT_PI"
-TURN_MARK = "PIACT_TURN"
+# In the environment of a pi, and so of all that it starts: which hub, which pi and which of its turns.
+MARKS = HUB_MARK, PI_MARK, TURN_MARK = "PIACT_HUB", "PIACT_PI", "PIACT_TURN"
 
 
 def _xdg(variable: str, default: str) -> str:

@@ -1,12 +1,15 @@
 """Finds the processes of one pi by the random mark in their environment, wherever they have moved."""
 
 import os
+import uuid
 from contextlib import suppress
 
 import psutil
 import trio
 
-from actors.places import PI_MARK, TURN_MARK
+from actors.places import HUB_MARK, PI_MARK, TURN_MARK
+
+THIS_HUB = uuid.uuid4().hex  # marks all that its pi processes start
 
 
 def _marked(mark: str) -> list[tuple[psutil.Process, str]]:
@@ -16,7 +19,7 @@ def _marked(mark: str) -> list[tuple[psutil.Process, str]]:
         with suppress(psutil.Error, OSError):
             process = psutil.Process(pid)
             env = process.environ()
-            if env.get(PI_MARK) == mark and pid != os.getpid():
+            if mark in (env.get(PI_MARK), env.get(HUB_MARK)) and pid != os.getpid():
                 found.append((process, env.get(TURN_MARK, "")))
     return found
 

@@ -31,7 +31,9 @@ def resolve(launch: Launch, path: str, base: Path | None = None) -> Path:
 
 
 def agent_dir(launch: Launch) -> Path:
-    return resolve(launch, launch.option("--agent-dir") or launch.env.get("PI_CODING_AGENT_DIR") or "~/.pi/agent")
+    return resolve(
+        launch, launch.option("--agent-dir") or launch.env.get("PI_CODING_AGENT_DIR") or "~/.pi/agent"
+    )
 
 
 def settings_in(folder: Path) -> Json:

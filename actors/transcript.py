@@ -23,8 +23,9 @@ class Transcript:
         self._changes[item.key] = (position, self.revision)
         self.items[item.key] = item
 
-    def say(self, text: str, level: Level = "info") -> None:
-        self.put(Notice(uuid.uuid4().hex, now(), text, level))
+    def say(self, text: str, level: Level = "info", key: str = "") -> None:
+        if key not in self.items:
+            self.put(Notice(key or uuid.uuid4().hex, now(), text, level))
 
     def since(self, revision: int) -> tuple[Item, ...]:
         changed = []

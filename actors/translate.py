@@ -96,7 +96,9 @@ class Translator:
             self._message(entry.message)
         elif entry.type == "custom_message":
             at = _milliseconds(entry.timestamp)
-            self._message(wire.Message(role="custom", content=entry.content, display=entry.display, timestamp=at))
+            self._message(
+                wire.Message(role="custom", content=entry.content, display=entry.display, timestamp=at)
+            )
         elif entry.type == "compaction":
             self._compacted(_milliseconds(entry.timestamp), entry.tokens_before)
 
@@ -117,7 +119,15 @@ class Translator:
                 key = tag.id if tag else self._key(f"u{at}")
                 self.arrived.add(key)
                 self.outcome = None
-                put(User(key, at, tag.text if tag else message.text(), _images(message), tag.attached if tag else ()))
+                put(
+                    User(
+                        key,
+                        at,
+                        tag.text if tag else message.text(),
+                        _images(message),
+                        tag.attached if tag else (),
+                    )
+                )
             case "assistant":
                 self._assistant(message)
             case "toolResult":
@@ -127,7 +137,18 @@ class Translator:
                 put(Notice(self._key("custom"), at, message.text()))
             case "bashExecution":
                 args, code = {"command": message.command}, message.exit_code
-                put(Tool(self._key("shell"), at, "bash", args, "failed" if code else "done", message.output, (), code))
+                put(
+                    Tool(
+                        self._key("shell"),
+                        at,
+                        "bash",
+                        args,
+                        "failed" if code else "done",
+                        message.output,
+                        (),
+                        code,
+                    )
+                )
 
     def _assistant(self, message: wire.Message) -> None:
         (key, at), put, stop = self._answer, self.transcript.put, message.stop_reason
@@ -145,7 +166,9 @@ class Translator:
             self.outcome = Outcome("cut_off")
             put(Notice(f"{key}:end", at, _CUT_OFF, "warning"))
         else:
-            self.outcome = Outcome("cancelled") if stop == "aborted" else None if self._running else Outcome("done")
+            self.outcome = (
+                Outcome("cancelled") if stop == "aborted" else None if self._running else Outcome("done")
+            )
 
     def _compacted(self, at: int, tokens: int | None) -> None:
         size = f" from {tokens:,} tokens" if tokens else ""
@@ -178,16 +201,27 @@ class Translator:
             exited = _EXIT.search(output[-40:]) if failed else None
             code = int(exited[1]) if exited else None if failed else 0
         if (excess := len(output) - MAX_OUTPUT) > 0:
-            output = f"{output[:MAX_OUTPUT]}\n[{excess:,} more characters are in pi's file of this conversation.]"
+            output = (
+                f"{output[:MAX_OUTPUT]}\n[{excess:,} more characters are in pi's file of this conversation.]"
+            )
         match details.pop("piact", None):
             case _ if failed or tool.diff:
                 diff = None if failed else tool.diff
-            case {"path": str(path), "before": str() | None as before, "after": str(after), "first_line": int(line)}:
+            case {
+                "path": str(path),
+                "before": str() | None as before,
+                "after": str(after),
+                "first_line": int(line),
+            }:
                 diff = Diff(path, before, after, line)
             case _:
                 diff = None
         status: Any = "failed" if failed else "done"
-        self.transcript.put(Tool(tool.key, tool.at, tool.name, tool.args, status, output, _images(result), code, diff, details))
+        self.transcript.put(
+            Tool(
+                tool.key, tool.at, tool.name, tool.args, status, output, _images(result), code, diff, details
+            )
+        )
 
 
 def _object(value: Any) -> Json:

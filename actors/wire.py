@@ -76,7 +76,9 @@ class Message(Wire):
     piact: Tag | None = None
 
     def blocks(self) -> list[Block]:
-        return [Block(type="text", text=self.content)] if isinstance(self.content, str) else self.content or []
+        return (
+            [Block(type="text", text=self.content)] if isinstance(self.content, str) else self.content or []
+        )
 
     def text(self) -> str:
         return "\n".join([block.text for block in self.blocks() if block.type == "text"])
@@ -172,7 +174,9 @@ class Delta:
     text: str
 
 
-Record = Delta | Response | MessageEvent | ToolEvent | RunEvent | Retry | Compaction | ExtensionError | UiRequest
+Record = (
+    Delta | Response | MessageEvent | ToolEvent | RunEvent | Retry | Compaction | ExtensionError | UiRequest
+)
 
 _MODELS: dict[str, type[Wire]] = {
     "response": Response,
@@ -201,7 +205,7 @@ _DELTA = re.compile(
 
 def build_parsers() -> None:
     """Do now what the first record of each type would otherwise wait for."""
-    for model in {Block, Tag, Message, Entry, *_MODELS.values()}:
+    for model in Wire.__subclasses__():
         model.model_rebuild()
 
 
@@ -246,7 +250,9 @@ class Decoder:
                 return [model.model_validate(value)]  # type: ignore[list-item]
             event: Json = value.get("assistantMessageEvent") or {}
             if event.get("type") in ("text_delta", "thinking_delta"):
-                return [Delta(event["type"] == "thinking_delta", int(event["contentIndex"]), "" + event["delta"])]
+                return [
+                    Delta(event["type"] == "thinking_delta", int(event["contentIndex"]), "" + event["delta"])
+                ]
         except ValidationError as error:
             return self._skip(f"a {error.title} with a bad {error.errors()[0]['loc']}")
         except (ValueError, LookupError, TypeError, AttributeError):

@@ -5,7 +5,7 @@ If the hub dies, the next one gets the memo and every kept line again, so a brid
 line twice: `Link.name(line)` is the same both times, and makes a good prompt id.
 
     relay to hub    the hello as JSON; then `NUMBER TEXT`, `NUMBER` for a line that was too long, or `end`
-    hub to relay    `TEXT_SIZE MEMO_SIZE DONE...`, the text for the editor and the memo; or `rest`
+    hub to relay    `TEXT_SIZE MEMO_SIZE DONE...`, the text for the editor and the memo; or `rest NUMBER`
 """
 
 from collections import deque
@@ -47,6 +47,7 @@ class Link:
 
     def __init__(self, stream: trio.SocketStream) -> None:
         self.ended = False  # the editor quit, or the hub is stopping
+        self._last = 0
         self._stream = stream
         self._framing = Lines(MAX_LINE + 32)
         self._lines: deque[bytes | None] = deque()
@@ -73,7 +74,8 @@ class Link:
             if not self.ended and (line := await self.read_line()) not in (b"end", None):
                 assert line is not None
                 number, space, data = line.partition(b" ")
-                return Line(int(number), data if space else None)
+                self._last = int(number)
+                return Line(self._last, data if space else None)
         self.end()
         raise StopAsyncIteration
 
@@ -89,6 +91,10 @@ class Link:
         kept = memo.encode()
         head = " ".join(map(str, (len(text), len(kept), *done))).encode()
         await self.write(b"".join((head, b"\n", text, kept)))
+
+    async def rest(self) -> None:
+        """Tell the relay to start no hub for the lines that this one has read."""
+        await self.write(b"rest %d\n" % self._last)
 
     async def write(self, frame: bytes) -> None:
         """Do not cancel this alone: half a frame spoils the connection."""

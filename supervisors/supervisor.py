@@ -17,7 +17,7 @@ class GaveUp(Exception):
 
 @dataclass(eq=False)
 class Child:
-    """One place in the tree. A child that returns is started again at once; one that crashes, after a pause."""
+    """One place in the tree. One that returns is started again at once; one that crashes, after a pause."""
 
     name: str
     run: Callable[[], Awaitable[object]]
@@ -25,6 +25,7 @@ class Child:
     children: list["Child"] = field(default_factory=list)  # if it is a supervisor itself
     last: bool = False  # its return ends its supervisor
     restarts: int = 0
+    ended: trio.Event = field(default_factory=trio.Event)  # for good, if it is never restarted
     _scope: trio.CancelScope = field(default_factory=trio.CancelScope)
 
     def kill(self) -> None:

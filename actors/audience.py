@@ -1,0 +1,93 @@
+"""The editors on one conversation: what each has seen, what is asked of them, and whether any is left."""
+
+from collections.abc import Container
+
+import trio
+
+from actors import messages as m
+from actors import processes
+from actors.mailbox import Mailbox
+from actors.transcript import Transcript
+from actors.view import Draft, State, View, Write
+
+UNATTENDED = 600.0  # seconds that a turn gets where no editor is known to be alive
+
+
+class Audience:
+    def __init__(self, mailbox: Mailbox[m.Message], nursery: trio.Nursery) -> None:
+        self.editors: dict[str, m.Editor] = {}
+        self.questions: dict[str, m.Question] = {}
+        self.writes: dict[str, m.Saving] = {}
+        self.saver = ""  # the editor that sent the turn's prompt, if it saves files
+        self._mailbox, self._nursery = mailbox, nursery
+        self._watches: dict[str, m.Watch] = {}
+        self._away: set[tuple[int, float] | None] = set()  # editors that left without quitting
+        self._vigil: trio.CancelScope | None = None
+        self._shown: object = None
+
+    def join(self, editor: m.Editor) -> None:
+        self.editors[editor.id] = editor
+        self._away.discard(editor.process)
+        self.end_vigil()
+
+    def watch(self, watch: m.Watch) -> None:
+        self.join(watch.editor)
+        self._watches[watch.editor.id] = watch
+
+    def leave(self, editor: m.Editor, quit: bool) -> bool:
+        """Returns whether the last editor has quit."""
+        self.editors.pop(editor.id, None)
+        self._watches.pop(editor.id, None)
+        if editor.id == self.saver:
+            self.saver = ""
+            while self.writes:
+                self.writes.popitem()[1].reply(None)
+        if not quit:
+            self._away.add(editor.process)
+        return not self.editors and not self._away
+
+    def keep_vigil(self) -> None:
+        """Send `Abandoned` unless an editor comes back."""
+
+        async def vigil(scope: trio.CancelScope) -> None:
+            with scope:
+                known = [process for process in self._away if process]
+                until = trio.current_time() + (UNATTENDED if len(known) < max(len(self._away), 1) else 0)
+                while trio.current_time() < until or any(processes.is_alive(*process) for process in known):
+                    await trio.sleep(0.5)  # no portable call waits for a process that is not our child
+                await self._mailbox.tell(m.Abandoned())
+
+        if not self._vigil:
+            self._vigil = trio.CancelScope()
+            self._nursery.start_soon(vigil, self._vigil)
+
+    def end_vigil(self) -> None:
+        if self._vigil:
+            self._vigil.cancel()
+            self._vigil = None
+
+    def dismiss(self) -> None:
+        """Close every question. A late answer then finds none."""
+        self.questions.clear()
+        self.writes.clear()
+
+    def publish(self, transcript: Transcript, state: State, unsent: Container[str | None]) -> None:
+        """Answer each editor that waits and has not seen the latest."""
+        if (shown := (state, tuple(self.writes))) != self._shown:
+            self._shown = shown
+            transcript.revision += 1
+        cursor = (transcript.identity, transcript.revision)
+        for id, watch in [(id, watch) for id, watch in self._watches.items() if watch.since != cursor]:
+            del self._watches[id]
+            if whole := not watch.since or watch.since[0] is not transcript.identity:
+                everything = transcript.items.values()
+                items = tuple(
+                    [item for item in everything if not isinstance(item, Draft) or item.unsent in unsent]
+                )
+            else:
+                assert watch.since
+                items = transcript.since(watch.since[1])
+            writes = tuple(
+                [Write(write.id, write.diff) for write in self.writes.values() if id == self.saver]
+            )
+            watch.reply((cursor, View(whole, items, state, writes)))

@@ -1,0 +1,179 @@
+"""The built-in slash commands. Each is written once, here, and every editor sends it as a prompt."""
+
+import re
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import trio
+
+from actors.errors import Refused
+from actors.live import Live
+from actors.view import Command, Dialog
+
+Handler = Callable[[Live, str], Awaitable[str]]  # takes the arguments, and returns what to tell the user
+QUEUE_MODES = ("all", "one-at-a-time")
+
+
+@dataclass(frozen=True, slots=True)
+class BuiltIn:
+    command: Command
+    run: Handler
+    alone: bool  # it neither joins a turn nor is joined
+    renews: bool  # pi must restart after it
+
+
+BUILT_IN: dict[str, BuiltIn] = {}
+
+
+def built_in(hint: str = "", alone: bool = False, renews: bool = False) -> Callable[[Handler], Handler]:
+    """The function's name and docstring are the command's name and description."""
+
+    def register(run: Handler) -> Handler:
+        name = run.__name__.replace("_", "-")
+        BUILT_IN[name] = BuiltIn(Command(name, run.__doc__ or "", "builtin", hint), run, alone, renews)
+        return run
+
+    return register
+
+
+def parse(text: str) -> tuple[str, str]:
+    """A command's name and its arguments. The name is empty if the text is no command."""
+    match = re.match(r"/(\S+)", text)
+    return (match[1], text[match.end() :].strip()) if match else ("", "")
+
+
+def find(text: str) -> BuiltIn | None:
+    return BUILT_IN.get(parse(text)[0])
+
+
+def one_of(value: str, choices: Sequence[str]) -> str:
+    if value.lower() not in choices:
+        raise Refused(f"{value!r} is not one of: {', '.join(choices)}.")
+    return value.lower()
+
+
+async def pick(live: Live, title: str, options: Sequence[str]) -> str:
+    answer = await live.ask(Dialog("", "select", title, options=tuple(options)))
+    return answer if isinstance(answer, str) and answer in options else ""
+
+
+@built_in("instructions for the summary", alone=True)
+async def compact(live: Live, instructions: str) -> str:
+    """Summarise the conversation, to free the model's context"""
+    await live.pi.call("compact", **{"customInstructions": instructions} if instructions else {})
+    return ""  # pi's own events tell
+
+
+@built_in("on, off or toggle")
+async def autocompact(live: Live, choice: str) -> str:
+    """Turn automatic compaction on or off, in pi's global settings"""
+    choice = one_of(choice or "toggle", ("on", "off", "toggle"))
+    enabled = not live.info.auto_compaction if choice == "toggle" else choice == "on"
+    await live.pi.call("set_auto_compaction", enabled=enabled)
+    return f"Automatic compaction is {'on' if enabled else 'off'}."
+
+
+@built_in()
+async def export(live: Live, _: str) -> str:
+    """Save the conversation as an HTML file in its folder"""
+    name = re.sub(r"[^\w.-]", "_", live.stored.id)
+    saved = await live.pi.call(
+        "export_html", outputPath=str(Path(live.stored.cwd, f"pi-session-{name}.html"))
+    )
+    return f"Exported to {saved['path']}"
+
+
+@built_in()
+async def session(live: Live, _: str) -> str:
+    """Show the conversation's file, size and cost"""
+    stats = await live.pi.call("get_session_stats")
+    tokens = stats["tokens"]
+    return (
+        f"Conversation: {live.stored.id}\nFile: {live.stored.path}\nFolder: {live.stored.cwd}\n"
+        f"Messages: {stats['totalMessages']:,}, with {stats['toolCalls']:,} tool calls\n"
+        f"Tokens: {tokens['input']:,} in, {tokens['output']:,} out, {tokens['cacheRead']:,} from the cache\n"
+        f"Cost: ${stats['cost']:.4f}"
+    )
+
+
+@built_in("the new name")
+async def name(live: Live, wanted: str) -> str:
+    """Name the conversation"""
+    if not wanted:
+        return f"The name is {live.info.name}." if live.info.name else "No name yet. Give one: /name NAME"
+    await live.pi.call("set_session_name", name=wanted)
+    return f"Named the conversation {wanted}."
+
+
+@built_in("all or one-at-a-time")
+async def steering(live: Live, mode: str) -> str:
+    """Show or set how steering messages reach the model, in pi's global settings"""
+    if mode:
+        await live.pi.call("set_steering_mode", mode=one_of(mode, QUEUE_MODES))
+    return f"Steering mode: {mode.lower() or live.info.steering_mode}"
+
+
+@built_in("all or one-at-a-time")
+async def follow_up(live: Live, mode: str) -> str:
+    """Show or set how extensions' follow-ups reach the model, in pi's global settings"""
+    if mode:
+        await live.pi.call("set_follow_up_mode", mode=one_of(mode, QUEUE_MODES))
+    return f"Follow-up mode: {mode.lower() or live.info.follow_up_mode}"
+
+
+@built_in()
+async def changelog(live: Live, _: str) -> str:
+    """Show what is new in the installed pi"""
+    path = trio.Path(live.package_dir, "CHANGELOG.md")
+    try:
+        releases = (await path.read_text(encoding="utf-8", errors="replace")).split("\n## ")
+    except OSError as error:
+        raise Refused(f"Cannot read {path}: {error.strerror}.") from None
+    return "\n## ".join(releases[:4])[:20_000] + f"\n\nThe rest is in {path}"
+
+
+@built_in("provider/id, or part of a name")
+async def model(live: Live, wanted: str) -> str:
+    """Choose this conversation's model"""
+    ids = [model.id for model in live.info.models]
+    exact = [id for id in ids if wanted.lower() in (id.lower(), id.lower().partition("/")[2])]
+    matches = exact or [id for id in ids if wanted.lower() in id.lower()]
+    if not matches:
+        raise Refused(f"No model that you have credentials for matches {wanted!r}. /model lists them.")
+    if chosen := matches[0] if wanted and len(matches) == 1 else await pick(live, "Model", matches):
+        provider, _, id = chosen.partition("/")
+        await live.pi.call("set_model", provider=provider, modelId=id)
+    return f"Model: {chosen or live.info.model}"
+
+
+@built_in("a level")
+async def thinking(live: Live, level: str) -> str:
+    """Choose how hard the model thinks in this conversation"""
+    levels = live.info.thinking_levels
+    if level := one_of(level, levels) if level else await pick(live, "Thinking", levels):
+        await live.pi.call("set_thinking_level", level=level)
+    return f"Thinking: {level or live.info.thinking}"
+
+
+@built_in(alone=True)
+async def retry(live: Live, _: str) -> str:
+    """Continue a turn that failed or was cut off, without sending it again"""
+    if not (await live.pi.call("get_state"))["messageCount"]:
+        raise Refused("There is no turn to continue yet.")
+    await live.pi.operate("continue").wait()
+    return ""
+
+
+@built_in("yes or no", alone=True, renews=True)
+async def trust(live: Live, choice: str) -> str:
+    """Decide whether pi may load this project's own settings and extensions"""
+    question = f"Trust {live.stored.cwd}? Its extensions can run any code."
+    if not (choice := one_of(choice, ("yes", "no")) if choice else await pick(live, question, ("yes", "no"))):
+        return "Nothing was decided."
+    await live.pi.operate("trust", trusted=choice == "yes").wait()
+    return f"{live.stored.cwd} is {'now' if choice == 'yes' else 'not'} trusted."
+
+
+def listed() -> tuple[Command, ...]:
+    return tuple(built_in.command for built_in in BUILT_IN.values())

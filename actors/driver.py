@@ -1,0 +1,253 @@
+"""The pi process actor: wakes a conversation's pi, carries out its orders, and parks it by returning."""
+
+import math
+import re
+from collections.abc import Awaitable, Callable
+from contextlib import closing, suppress
+from dataclasses import replace
+
+import trio
+
+from actors import commands, config, describe, dialogs, processes, recipe, store, wire
+from actors import messages as m
+from actors import orders as o
+from actors.errors import Refused
+from actors.live import Live
+from actors.mailbox import Mailbox, NoReply
+from actors.pi import Died, Pi
+from actors.pool import PoolMessage, Report, Take, Warm
+from actors.run import Run
+from actors.store import Stored
+
+OLDEST_PI = (1, 6, 1)
+SLOW_START = 4.0
+REFILL_PAUSE = 0.5  # lets the first answer begin before the next spare takes a core
+OLD_NODE = re.compile(r"enableCompileCache|EBADENGINE|node: (No such file|not found)|‘node’|'node'")
+TRUST = (
+    "This project has pi settings or extensions of its own, which were skipped because it is not trusted. "
+    "Do you trust it? `/trust yes` loads them, and they can run any code. `/trust no` stops this question."
+)
+
+
+async def drive(stored: Stored, conversation: Mailbox[m.Message], pool: Mailbox[PoolMessage]) -> None:
+    with closing(Mailbox[o.Order](1024)) as orders:
+        await conversation.tell(m.Attached(orders))
+        if isinstance(start := await orders.receive(), o.Start):
+            await Driver(stored, start, orders, conversation, pool).run()
+
+
+class Driver:
+    def __init__(
+        self,
+        stored: Stored,
+        start: o.Start,
+        orders: Mailbox[o.Order],
+        conversation: Mailbox[m.Message],
+        pool: Mailbox[PoolMessage],
+    ) -> None:
+        self._stored, self._fresh, self._launch = stored, start.fresh, replace(start.launch, cwd=stored.cwd)
+        self._orders, self._conversation, self._pool = orders, conversation, pool
+        self._pi: Pi | None = None
+        self._live: Live
+        self._run: Run | None = None
+        self._errands: dict[trio.CancelScope, bool] = {}  # tasks that keep pi awake; True for dialogs
+        self._spare = self._listening = self._ready = False
+
+    async def run(self) -> None:
+        failure: BaseException | None = None
+        try:
+            async with trio.open_nursery() as self._tasks:
+                self._errand(self._start)
+                await self._obey()
+                self._tasks.cancel_scope.cancel()
+        except* (Died, Refused, OSError) as group:
+            failure = group
+            while isinstance(failure, BaseExceptionGroup):
+                failure = failure.exceptions[0]
+        finally:
+            if self._pi:
+                await self._pi.end(self._run.turn if self._run else None if self._ready else "")
+            self._orders.close()
+            with suppress(trio.WouldBlock):
+                self._pool.post(Report(self._orders, idle=False))
+        if failure:
+            await self._conversation.tell(self._lost(str(failure)))
+            raise Died(str(failure).partition("\n")[0])
+
+    def _lost(self, reason: str) -> m.Lost:
+        if self._ready:
+            return m.Lost(reason)
+        unlucky = self._spare or "killed by signal" in reason
+        if OLD_NODE.search(reason):
+            reason += "\n\npi needs Node 22.19 or newer on the editor's PATH."
+        elif self._pi and self._pi.last_words:
+            reason += (
+                f"\n\nMend that, and try again. Running `pi` in {self._stored.cwd} should show the same."
+            )
+        return m.Lost(f"Could not start pi: {reason}", final=self._fresh or not unlucky)
+
+    async def _obey(self) -> None:
+        leaving = False
+        while True:
+            order: o.Order = o.Stop(force=False)
+            with trio.move_on_after(self._patience()):
+                order = await self._orders.receive()
+            match order:
+                case o.Submit() if not self._run and self._live.pi.recipe.outdated:
+                    return  # the conversation gives the prompt to the next pi
+                case o.Submit():
+                    leaving = False
+                    (await self._running()).submit(order)
+                case o.Request():
+                    self._errand(lambda order=order: self._request(order))  # type: ignore[misc]
+                case o.Abort():
+                    if self._run:
+                        self._run.abort()  # first: a dialog that closes sooner lets its tool run
+                    for scope in [scope for scope, is_dialog in self._errands.items() if is_dialog]:
+                        scope.cancel()
+                case o.Stop(force=True):
+                    return
+                case o.Stop():
+                    leaving = self._ready and (self._live.config.parking or not self._live.info.models)
+            if leaving and self._idle:
+                if not await processes.has_jobs(self._live.pi.mark) and self._idle and self._orders.empty:
+                    return
+                leaving = False
+            elif isinstance(order, o.Submit | o.Rested):
+                await self._pool.tell(Report(self._orders, self._idle))
+
+    @property
+    def _idle(self) -> bool:
+        return not self._run and not self._errands
+
+    def _patience(self) -> float:
+        """A pi without credentials goes soon, so that the next one sees a login."""
+        return math.inf if not self._ready else self._live.config.park_after if self._live.info.models else 1
+
+    def _errand(
+        self, work: Callable[[], Awaitable[None]], parent: trio.Nursery | None = None, dialog: bool = False
+    ) -> None:
+        async def errand() -> None:
+            try:
+                with scope:
+                    await work()
+            finally:
+                del self._errands[scope]
+                self._orders.post(o.Rested())
+
+        self._errands[scope := trio.CancelScope()] = dialog
+        (parent or self._tasks).start_soon(errand, name="dialog" if dialog else "request")
+
+    async def _running(self) -> Run:
+        async def run(task_status: trio.TaskStatus[Run]) -> None:
+            async with trio.open_nursery() as nursery:
+                self._run = mine = Run(self._live, nursery)
+                task_status.started(mine)
+            if self._run is mine:
+                self._run = None
+            self._orders.post(o.Rested())
+
+        while not self._run or self._run.over:
+            await self._tasks.start(run, name="run")
+        return self._run
+
+    async def _request(self, order: o.Request) -> None:
+        live = self._live
+        with trio.move_on_after(live.config.frozen_after):
+            try:
+                result = await live.pi.call(order.command, **order.fields)
+            except Refused as error:
+                return order.reply.fail(error)
+            live.info = await describe.live(live.pi, live.info, commands.listed())
+            await self._conversation.tell(m.Described(live.info))
+            return order.reply(result)
+        raise Died(f"pi answered nothing for {live.config.frozen_after:g} s, so it was ended.")
+
+    async def _start(self) -> None:
+        settings = config.load()
+        wanted = await trio.to_thread.run_sync(recipe.of, self._launch)
+        async with trio.open_nursery() as progress:
+            progress.start_soon(self._say_slow)
+            with suppress(NoReply):
+                self._pi = await self._pool.ask(
+                    lambda reply: Take(self._orders, None if self._fresh else wanted, reply)
+                )
+            self._spare = self._pi is not None
+            store.ensure(self._stored)
+            self._pi = self._pi or await Pi.spawn(wanted, self._stored.path)
+            self._live = Live(self._pi, self._stored, self._launch, settings, self._conversation)
+            await self._conversation.tell(m.Spawned(self._pi.process.pid, self._pi.mark))
+            self._listening = not self._spare
+            self._tasks.start_soon(self._pi.serve, self._deliver, name="pipes")
+            with trio.move_on_after(settings.start_timeout):
+                await self._greet(self._live)
+                self._ready = True
+            progress.cancel_scope.cancel()
+        if not self._ready:
+            raise Died(f"pi was not ready after {settings.start_timeout:g} s.\n{self._pi.last_words}".strip())
+        await self._conversation.tell(m.Described(self._live.info))
+        self._tasks.start_soon(self._refill)
+
+    async def _greet(self, live: Live) -> None:
+        pi = live.pi
+        if self._spare:
+            await pi.call("get_state")
+            self._listening = True  # what its extensions said so far belongs to no conversation
+            if (await pi.call("switch_session", sessionPath=str(self._stored.path))).get("cancelled"):
+                raise Died("An extension refused to change conversations.")
+        # An op that no extension takes would go to the model.
+        if not any(command["name"] == "piact" for command in (await pi.call("get_commands"))["commands"]):
+            raise Died(f"This pi did not load piact's extension. Upgrade it: `{recipe.INSTALL}`")
+        await pi.operate("setup", instructions=live.launch.instructions, mcp=dict(live.launch.mcp)).wait()
+        if tuple(map(int, re.findall(r"\d+", live.info.version)[:3])) < OLDEST_PI:
+            found, oldest = live.info.version or "this pi", ".".join(map(str, OLDEST_PI))
+            raise Died(f"piact needs pi {oldest} or newer, not {found}. Upgrade it: `{recipe.INSTALL}`")
+        live.info = await describe.live(
+            pi, replace(live.info, models=await describe.models(pi)), commands.listed()
+        )
+
+    async def _say_slow(self) -> None:
+        await trio.sleep(SLOW_START)
+        full = "Waiting for another conversation's pi to finish: max_live are running."
+        await self._conversation.tell(m.Say("pi is still starting…" if self._pi else full))
+
+    async def _refill(self) -> None:
+        await trio.sleep(REFILL_PAUSE)
+        await self._pool.tell(Warm(self._launch))
+
+    async def _deliver(self, records: list[wire.Record]) -> None:
+        if self._listening:
+            await self._conversation.tell(m.Records(records))
+        for record in records:
+            if self._run and not self._run.over:
+                await self._run.observe(record)
+            match record:
+                case wire.RunEvent(type="agent_start") if not self._run or self._run.over:
+                    (await self._running()).follow()
+                case wire.UiRequest(method="setStatus", status_key="piact", status_text=str(text)):
+                    await self._introduce(wire.loads(text.encode()))
+                case wire.UiRequest(method=method) if method in dialogs.KINDS:
+                    self._open(record)
+
+    async def _introduce(self, facts: dict[str, str]) -> None:
+        self._live.info = replace(self._live.info, version=facts.get("version", ""))
+        self._live.package_dir = facts.get("packageDir", "")
+        if facts.get("askTrust"):
+            await self._live.say(TRUST, "warning", key="trust")
+
+    def _open(self, request: wire.UiRequest) -> None:
+        live, run = self._live, self._run if self._run and not self._run.over else None
+        if not self._ready and not live.info.version:
+            raise Died(
+                f"an extension asks “{request.title}” as pi starts, before pi can take an answer. "
+                "Disable that extension, or have it ask later."
+            )
+        if run and run.aborted:
+            live.pi.send("extension_ui_response", id=request.id, cancelled=True)
+        elif change := dialogs.hook(request):
+            parent = run.tools.get(change["call"]) if run else None
+            self._errand(lambda: dialogs.save(live, request, change), parent, dialog=True)
+        else:
+            self._errand(
+                lambda: dialogs.ask(live, request), run.nursery if run and run.tools else None, dialog=True
+            )

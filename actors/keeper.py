@@ -1,0 +1,113 @@
+"""Keeps a conversation in step with the disk: its lock, its journal, and pi's file."""
+
+import time
+from contextlib import suppress
+
+import trio
+from loguru import logger
+
+from actors import commands, describe, journal, store
+from actors.audience import UNATTENDED
+from actors.errors import NotFound, Refused
+from actors.journal import Journal
+from actors.lock import Lock
+from actors.store import Stored
+from actors.translate import Translator
+from actors.turns import Turns
+from actors.view import Info
+
+
+class Keeper:
+    def __init__(self, stored: Stored) -> None:
+        self.stored = stored
+        self.lock = Lock(journal.path_of(stored.id, "locks"))
+        self.turns = Turns(Journal(stored=stored, used=True), Translator())
+        self.info = Info(commands=commands.listed())
+        self._saved = self.turns.journal.model_copy()
+        self._size = 0
+
+    async def open(self) -> None:
+        found = journal.read(self.stored.id)
+        if not self.stored.path.exists() and not (found and found.stored == self.stored and not found.used):
+            raise NotFound("This conversation has been deleted.")
+        if found and (found.active or found.waiting):
+            with suppress(Refused):  # then its turn is a living owner's
+                await self.own()
+        elif found:
+            self._take(found)
+        await self.refresh()
+        self.turns.show_unsent()
+
+    async def own(self) -> None:
+        """Take the lock, and with it any turn that an earlier owner left open."""
+        if self.lock.held:
+            return
+        await self.lock.acquire()
+        if found := journal.read(self.stored.id):
+            self._take(found)
+        if found and (found.active or found.waiting):
+            files = [path for path in (self.stored.path, journal.path_of(self.stored.id)) if path.exists()]
+            await self.refresh()
+            if time.time() - max(path.stat().st_mtime for path in files) > UNATTENDED:
+                self.turns.fail("This turn was interrupted a while ago. /retry continues it.")
+            self.turns.recover("piact restarted.")
+
+    def _take(self, found: Journal) -> None:
+        found.stored = self.stored
+        self.turns.journal, self._saved = found, found.model_copy()
+
+    async def refresh(self, surely: bool = False) -> bool:
+        """Read pi's file if it has changed. Returns whether it held anything new."""
+
+        def read() -> tuple[Translator, Info]:
+            entries = store.branch(self.stored)
+            return Translator(entries), describe.stored(entries, self.info)
+
+        if (size := store.size(self.stored)) == self._size and not surely:
+            return False
+        translator, self.info = await trio.to_thread.run_sync(read)
+        self._size = size
+        return self.turns.translator.adopt(translator)
+
+    def caught_up(self) -> None:
+        """All that the file now holds came from our own pi."""
+        self._size = store.size(self.stored)
+
+    def save(self) -> None:
+        """The journal's fields are replaced, never changed in place, so a shallow copy shows a change."""
+        if not self.lock.held or self.turns.journal.__dict__ == self._saved.__dict__:
+            return
+        try:
+            self.turns.journal.save()
+        except OSError as error:
+            raise Refused(
+                f"Cannot save the prompt in {journal.path_of(self.stored.id).parent}: {error.strerror}."
+            ) from None
+        finally:
+            self._saved = self.turns.journal.model_copy()
+
+    def save_if_possible(self) -> None:
+        try:
+            self.save()
+        except Refused as error:
+            logger.error("{}", error)
+
+    def remove(self, archive: bool) -> None:
+        if archive and self.turns.translator.arrived and not self.stored.disposable:
+            store.archive(self.stored)
+        self.stored.path.unlink(missing_ok=True)
+        journal.path_of(self.stored.id).unlink(missing_ok=True)
+
+    def close(self) -> None:
+        self.lock.release()
+
+
+def tidy(stored: Stored) -> None:
+    """Remove the file of a conversation that never began, so that pi does not list it. Its id stays good."""
+    with suppress(Refused, OSError):
+        found = journal.read(stored.id)
+        unowned = not journal.path_of(stored.id, "locks").exists()
+        if found and not found.used and not found.active and unowned:
+            settings = ("model_change", "thinking_level_change")
+            if all(entry.type in settings for entry in store.branch(stored)):
+                stored.path.unlink()

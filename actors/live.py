@@ -1,0 +1,40 @@
+"""A conversation's live pi, as its runs, dialogs and slash commands use it."""
+
+import uuid
+from dataclasses import dataclass, field, replace
+
+import trio
+
+from actors import messages as m
+from actors.config import Config
+from actors.launch import Launch
+from actors.mailbox import Mailbox
+from actors.pi import Pi
+from actors.store import Stored
+from actors.view import Dialog, Info, Level
+
+
+@dataclass
+class Live:
+    pi: Pi
+    stored: Stored
+    launch: Launch
+    config: Config
+    conversation: Mailbox[m.Message]
+    info: Info = field(default_factory=Info)
+    package_dir: str = ""
+
+    async def say(self, text: str, level: Level = "info", key: str = "") -> None:
+        await self.conversation.tell(m.Say(text, level, key))
+
+    async def ask(self, dialog: Dialog) -> str | bool | None:
+        """Put a question to the user. Cancelling this closes it in every editor."""
+        dialog = replace(dialog, id=dialog.id or uuid.uuid4().hex)
+        try:
+            return await self.conversation.ask(lambda reply: m.Question(dialog, reply))
+        finally:
+            await self.withdraw(dialog.id)
+
+    async def withdraw(self, id: str) -> None:
+        with trio.move_on_after(1, shield=True):
+            await self.conversation.tell(m.Withdrawn(id))

@@ -1,0 +1,146 @@
+"""One pi process, and its RPC protocol."""
+
+import fcntl
+import itertools
+import json
+import re
+import subprocess
+import uuid
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import trio
+
+from actors import processes, wire
+from actors.errors import Expected, Refused
+from actors.mailbox import Mailbox, Reply
+from actors.places import HUB_MARK, PI_MARK
+from actors.recipe import Recipe
+from actors.view import Json
+
+PIPE_SIZE = 1 << 20
+BURST_GAP = 0.001  # reads that come closer together than this are a burst
+BURST_PAUSE = 0.008  # lets a burst gather in the pipe, so that each step behind us handles it in bulk
+_ESCAPES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
+
+
+class Died(Expected):
+    """pi has ended, or must be ended. The text is for the user."""
+
+
+class Pi:
+    """Passive until it is served, so a spare can change hands."""
+
+    def __init__(self, process: trio.Process, recipe: Recipe, mark: str) -> None:
+        self.process, self.recipe, self.mark = process, recipe, mark
+        self._outbox = Mailbox[bytes](4096)
+        self._replies: dict[str, Reply[Json]] = {}
+        self._ids = itertools.count(1)
+        self._stderr = b""
+
+    @classmethod
+    async def spawn(cls, recipe: Recipe, session: Path | None) -> "Pi":
+        mark, pipe = uuid.uuid4().hex, subprocess.PIPE
+        try:
+            process = await trio.lowlevel.open_process(
+                [*recipe.command, *(("--session", str(session)) if session else ("--no-session",))],
+                cwd=recipe.cwd,
+                env={**recipe.env, PI_MARK: mark, HUB_MARK: processes.THIS_HUB},
+                umask=recipe.umask,
+                start_new_session=True,
+                stdin=pipe,
+                stdout=pipe,
+                stderr=pipe,
+            )
+        except (OSError, ValueError) as error:
+            raise Refused(f"Cannot run {recipe.command[0]}: {error}. Reinstall pi.") from None
+        assert isinstance(process.stdout, trio.lowlevel.FdStream)
+        with suppress(AttributeError, OSError):  # Linux only, and up to a quota
+            fcntl.fcntl(process.stdout, fcntl.F_SETPIPE_SZ, PIPE_SIZE)
+        return cls(process, recipe, mark)
+
+    def send(self, type: str, **fields: Any) -> None:
+        self._outbox.post(wire.dumps({"type": type, **fields}))
+
+    def request(self, command: str, /, **fields: Any) -> Reply[Json]:
+        """Send a command now. Its reply raises `Refused` with pi's words."""
+        id = str(next(self._ids))
+        self._replies[id] = reply = Reply[Json]()
+        self.send(command, **fields, id=id)
+        return reply
+
+    async def call(self, command: str, /, **fields: Any) -> Json:
+        return await self.request(command, **fields).wait()
+
+    def operate(self, op: str, **fields: Any) -> Reply[Json]:
+        """Call our extension."""
+        return self.request("prompt", message=f"/piact {json.dumps({'op': op, **fields})}")
+
+    async def serve(self, deliver: Callable[[list[wire.Record]], Awaitable[None]]) -> None:
+        """Move bytes until pi ends, then raise `Died`. A reply follows the records that came before it."""
+        async with trio.open_nursery() as writing:
+            writing.start_soon(self._write)
+            async with trio.open_nursery() as reading:
+                reading.start_soon(self._read, deliver)
+                reading.start_soon(self._read_stderr)
+                code = await self.process.wait()
+                reading.cancel_scope.deadline = trio.current_time() + 0.2  # its children may hold the pipes
+            writing.cancel_scope.cancel()
+        how = f"was killed by signal {-code}" if code < 0 else f"exited with code {code}"
+        raise Died(f"pi {how}.\n{self.last_words}".strip())
+
+    @property
+    def last_words(self) -> str:
+        lines = _ESCAPES.sub("", self._stderr.decode(errors="replace")).strip().splitlines()
+        return "\n".join(line[:500] for line in lines[-15:])
+
+    async def _write(self) -> None:
+        assert self.process.stdin
+        with suppress(trio.BrokenResourceError, trio.ClosedResourceError):
+            while True:
+                await self.process.stdin.send_all(await self._outbox.receive())
+
+    async def _read(self, deliver: Callable[[list[wire.Record]], Awaitable[None]]) -> None:
+        assert self.process.stdout
+        decoder, streak = wire.Decoder(), 0
+        while True:
+            asked = trio.current_time()
+            if not (data := await self.process.stdout.receive_some(PIPE_SIZE // 4)):
+                return
+            waited = trio.current_time() - asked
+            records = decoder.feed(bytes(data))
+            if not all(isinstance(record, wire.Response) for record in records):
+                await deliver(records)
+            for record in records:
+                if isinstance(record, wire.Response) and (reply := self._replies.pop(record.id, None)):
+                    if record.success:
+                        reply(record.data if isinstance(record.data, dict) else {})
+                    else:
+                        reply.fail(Refused(record.error))
+            streaming = bool(records) and isinstance(records[-1], wire.Delta)
+            streak = streak + 1 if streaming and waited < BURST_GAP else 0
+            if streak > 3 and len(data) < PIPE_SIZE // 4:
+                await trio.sleep(BURST_PAUSE)
+
+    async def _read_stderr(self) -> None:
+        assert self.process.stderr
+        async for data in self.process.stderr:
+            self._stderr = (self._stderr + data)[-16_000:]
+
+    async def end(self, turn: str | None) -> None:
+        """End pi, its servers and the tools of `turn`. With no turn, pi may first exit by itself."""
+        process = self.process
+        assert process.stdin and process.stdout and process.stderr
+        with trio.CancelScope(shield=True):
+            if turn is not None:
+                process.kill()
+            await process.stdin.aclose()
+            with trio.move_on_after(1):
+                await process.wait()
+            process.kill()
+            await process.wait()
+            await processes.end(self.mark, turn or "")
+            await process.stdout.aclose()
+            await process.stderr.aclose()

@@ -1,0 +1,187 @@
+"""One attempt at a turn on one pi: a nursery of its prompts, tool calls, dialogs and watchdog."""
+
+from collections.abc import Awaitable, Callable
+
+import trio
+
+from actors import commands, describe, wire
+from actors import messages as m
+from actors.errors import Refused
+from actors.live import Live
+from actors.orders import Submit
+from actors.pi import Died
+from actors.view import Json, Prompt
+
+GRACE = 1.5  # seconds that pi has to obey a cancel
+HEARTBEAT = 5.0
+LONG_SILENCE = 300.0
+LOGIN = "To log in, run `pi` in a terminal and type /login. Then send the prompt again."
+
+
+class Run:
+    def __init__(self, live: Live, nursery: trio.Nursery) -> None:
+        self.turn = ""
+        self.aborted = False
+        self.tools: dict[str, trio.Nursery] = {}  # each running call's own
+        self.nursery = nursery
+        self._live, self._pi = live, live.pi
+        self._open = 0
+        self._expected: dict[str, Json] = {}
+        self._in_order = trio.StrictFIFOLock()  # pi takes overlapping prompts in any order
+        self._commands = list[trio.CancelScope]()
+        self._resumed = False
+        self._settled = trio.Event()
+        self._heard = trio.current_time()
+        nursery.start_soon(self._watch, name="watchdog")
+
+    @property
+    def over(self) -> bool:
+        return self.nursery.cancel_scope.cancel_called
+
+    def submit(self, order: Submit) -> None:
+        self.turn = order.turn
+        self._hold(lambda: self._submit(order))
+
+    def follow(self) -> None:
+        """See through a run that an extension started."""
+        self._hold(self._settle)
+
+    async def observe(self, record: wire.Record) -> None:
+        self._heard = trio.current_time()
+        match record:
+            case wire.ToolEvent(type="tool_execution_start", tool_call_id=call):
+                await self.nursery.start(self._tool_call, call, name="tool call")
+            case wire.ToolEvent(type="tool_execution_end", tool_call_id=call) if call in self.tools:
+                self.tools.pop(call).cancel_scope.cancel()
+            case wire.RunEvent(type="agent_settled"):
+                self._announce_settled()
+
+    def abort(self) -> None:
+        if not self.aborted:
+            self.aborted = True
+            self._stop_pi()
+            for scope in self._commands:
+                scope.deadline = trio.current_time() + GRACE / 2
+            self.nursery.start_soon(self._insist)
+
+    def _stop_pi(self) -> None:
+        self._pi.send("clear_queue")
+        self._pi.send("abort")
+
+    async def _insist(self) -> None:
+        await trio.sleep(GRACE)
+        raise Died("pi did not stop when asked, so it was ended.")
+
+    def _hold(self, work: Callable[[], Awaitable[m.Finished | object]]) -> None:
+        """The run is over when the last of these is, and before anyone hears so."""
+
+        async def hold() -> None:
+            result = await work()
+            self._live.info = await describe.live(self._pi, self._live.info, commands.listed())
+            await self._live.conversation.tell(m.Described(self._live.info))
+            self._open -= 1
+            if not self._open:
+                self.nursery.cancel_scope.cancel()
+            if isinstance(result, m.Finished):
+                with trio.move_on_after(GRACE, shield=True):
+                    await self._live.conversation.tell(result)
+
+        self._open += 1
+        self.nursery.start_soon(hold, name="prompt")
+
+    async def _submit(self, order: Submit) -> m.Finished:
+        prompt, settled = order.prompt, self._settled
+        built_in = commands.find(prompt.text)
+        try:
+            if built_in:
+                await self._announce(prompt, command=True)
+                await self._command(built_in, prompt)
+            else:
+                async with self._in_order:
+                    await self._send(order)
+            if self.aborted:
+                self._stop_pi()  # an abort that overtook the prompt stopped nothing
+            if built_in and not built_in.alone:
+                return m.Finished(prompt.id)
+            await self._settle()
+            return m.Finished(prompt.id, ran=settled.is_set(), renew=bool(built_in and built_in.renews))
+        except Refused as error:
+            text = str(error)
+            return m.Finished(prompt.id, f"{text}\n\n{LOGIN}" if text.startswith("No API key") else text)
+        finally:
+            self._expected.pop(prompt.id, None)
+
+    async def _announce(self, prompt: Prompt, command: bool) -> None:
+        """The round trip proves that pi lives, so a prompt is never charged with an earlier death."""
+        await self._pi.operate("expect", turn=self.turn, prompts=list(self._expected.values())).wait()
+        if not self.aborted:
+            await self._live.conversation.ask(lambda reply: m.Sending(prompt.id, command, reply))
+        if self.aborted:
+            raise Refused("Cancelled.")
+
+    async def _command(self, built_in: commands.BuiltIn, prompt: Prompt) -> None:
+        with trio.CancelScope() as scope:
+            self._commands.append(scope)
+            if text := await built_in.run(self._live, commands.parse(prompt.text)[1]):
+                await self._live.say(text)
+
+    async def _send(self, order: Submit) -> None:
+        prompt = order.prompt
+        if order.resume:
+            await self._announce(prompt, command=False)
+            if not self._resumed:
+                self._resumed = True
+                await self._pi.operate("continue").wait()
+            return
+        name = commands.parse(prompt.text)[0]
+        command = any(c.name == name and c.source == "extension" for c in self._live.info.commands)
+        if not command:
+            attached = [(part.name, part.uri) for part in prompt.attachments if part.name]
+            tag = {"id": prompt.id, "text": prompt.text, "attached": attached}
+            self._expected[prompt.id] = {"tag": tag, "context": [part.text for part in prompt.attachments]}
+        await self._announce(prompt, command)
+        images = [
+            {"type": "image", "data": image.data, "mimeType": image.mime_type} for image in prompt.images
+        ]
+        while True:
+            try:
+                await self._pi.call("prompt", message=prompt.text, images=images, streamingBehavior="steer")
+                return
+            except Refused as error:
+                if "compaction is in progress" not in str(error) or self.aborted:
+                    raise
+                await trio.sleep(
+                    0.1
+                )  # an extension's compaction; pi takes prompts again some time after its end
+
+    async def _settle(self) -> None:
+        while True:
+            settled = self._settled
+            state = await self._pi.call("get_state")
+            if not state["isStreaming"]:
+                return
+            await settled.wait()
+
+    def _announce_settled(self) -> None:
+        self._settled.set()
+        self._settled = trio.Event()
+
+    async def _tool_call(self, call: str, task_status: trio.TaskStatus[None]) -> None:
+        """What a tool asks ends with it: pi drops such a question without a word."""
+        async with trio.open_nursery() as self.tools[call]:
+            task_status.started()
+            await trio.sleep_forever()
+
+    async def _watch(self) -> None:
+        patience, warned = self._live.config.frozen_after, 0.0
+        while True:
+            await trio.sleep(min(HEARTBEAT, patience))
+            with trio.move_on_after(patience) as deadline:
+                await self._pi.call("get_state")
+            if deadline.cancelled_caught:
+                raise Died(f"pi answered nothing for {patience:g} s, so it was ended.")
+            if trio.current_time() - self._heard > LONG_SILENCE and warned != self._heard:
+                warned = self._heard
+                await self._live.say(
+                    "Nothing new for five minutes. The turn goes on until you cancel it.", "warning"
+                )

@@ -1,0 +1,140 @@
+"""What becomes of each prompt: it runs once, and ends once. No IO: the conversation saves the journal."""
+
+from actors import commands
+from actors import messages as m
+from actors.errors import Refused
+from actors.journal import MAX_PROMPTS, Journal
+from actors.transcript import now
+from actors.translate import Translator
+from actors.view import Draft, Outcome, Prompt, User
+
+MOST_ATTEMPTS = 2
+CANCELLED = Outcome("cancelled")
+
+
+def _alone(prompt: Prompt) -> bool:
+    built_in = commands.find(prompt.text)
+    return bool(built_in and built_in.alone)
+
+
+class Turns:
+    def __init__(self, journal: Journal, translator: Translator) -> None:
+        self.journal, self.translator = journal, translator
+        self.submitted: set[str] = set()  # to the present pi
+        self._counted = False  # the present pi has been charged with an attempt
+
+    @property
+    def open(self) -> bool:
+        return bool(self.journal.active)
+
+    @property
+    def queue(self) -> tuple[Prompt, ...]:
+        shown = self.translator.transcript.items
+        return tuple(
+            [prompt for prompt in self.journal.active + self.journal.waiting if prompt.id not in shown]
+        )
+
+    def accept(self, prompt: Prompt) -> None:
+        journal = self.journal
+        if journal.knows(prompt.id) or prompt.id in self.translator.arrived:
+            return
+        if len(journal.active) + len(journal.waiting) >= MAX_PROMPTS:
+            raise Refused(f"{MAX_PROMPTS} prompts are waiting already. Let them run, or cancel them.")
+        joins = self.open and prompt.steer and not journal.cancelled
+        if joins and not any(map(_alone, [prompt, *journal.active])):
+            journal.active = [*journal.active, prompt]
+        else:
+            journal.waiting = [*journal.waiting, prompt]
+        journal.unsent = []
+
+    def begin_next(self) -> None:
+        if not self.open and self.journal.waiting:
+            prompt, *self.journal.waiting = self.journal.waiting
+            self.journal.begin(prompt)
+            self.submitted, self._counted, self.translator.outcome = set(), False, None
+            self._show(prompt)
+
+    def sending(self, id: str, command: bool) -> None:
+        self.journal.attempts += not self._counted
+        self._counted = True
+        for prompt in self.journal.active:
+            if prompt.id == id and command:
+                self.journal.commands = self.journal.commands | {id}
+                self._show(prompt)
+
+    def finish(self, finished: m.Finished) -> None:
+        for prompt in self.journal.active:
+            if prompt.id != finished.prompt:
+                continue
+            if self.journal.cancelled:
+                self._end(prompt, CANCELLED)
+            elif finished.error:
+                self._fail([prompt], finished.error)
+            else:
+                self._end(prompt, (finished.ran and self.translator.outcome) or Outcome("done"))
+        if not self.open:
+            self.translator.end_tools()
+
+    def cancel(self) -> None:
+        """What pi has been given ends when pi says so, and all else now."""
+        journal = self.journal
+        journal.cancelled = self.open
+        for prompt in [
+            prompt for prompt in journal.active if prompt.id not in self.submitted
+        ] + journal.waiting:
+            self._end(prompt, CANCELLED)
+
+    def fail(self, reason: str) -> None:
+        self._fail(self.journal.active + self.journal.waiting, reason)
+
+    def recover(self, reason: str) -> None:
+        """pi has gone, and the translator has read its file. What stays open goes to the next pi."""
+        journal, arrived = self.journal, self.translator.arrived
+        self.submitted, self._counted = set(), False
+        outcome = self.translator.outcome
+        for prompt in journal.active:
+            if journal.cancelled:
+                self._end(prompt, CANCELLED)
+            elif prompt.id in journal.commands:
+                self._fail([prompt], f"{reason}\nThe command was cut short, and was not run again.")
+            elif prompt.id in arrived and outcome and outcome.reason in ("done", "cut_off"):
+                self._end(prompt, outcome)
+        if journal.attempts >= MOST_ATTEMPTS:
+            self._fail(
+                journal.active, f"The turn stopped for the second time. /retry continues it.\n{reason}"
+            )
+        elif journal.attempts and self.open:
+            first = reason.partition("\n")[0]
+            self.translator.transcript.say(
+                f"{first} Continuing the turn.", "warning", key=f"{journal.turn}:again"
+            )
+            self._show(journal.active[0])
+
+    def show_unsent(self) -> None:
+        for prompt in self.journal.unsent:
+            self._give_back(prompt)
+
+    def _show(self, prompt: Prompt) -> None:
+        if prompt.id not in self.translator.transcript.items:
+            attached = tuple((part.name, part.uri) for part in prompt.attachments if part.name)
+            self.translator.transcript.put(User(prompt.id, now(), prompt.text, prompt.images, attached))
+
+    def _fail(self, prompts: list[Prompt], reason: str) -> None:
+        transcript = self.translator.transcript
+        latest = next(reversed(transcript.items.values()), None)
+        if prompts and not getattr(latest, "text", "").endswith(reason):  # pi's own event may have said it
+            transcript.say(reason, "error")
+        for prompt in prompts:
+            self._end(prompt, Outcome("failed", reason))
+
+    def _end(self, prompt: Prompt, outcome: Outcome) -> None:
+        journal = self.journal
+        taken = prompt.id in self.translator.arrived or prompt.id in journal.commands
+        journal.end(prompt, outcome)
+        journal.used |= bool(self.translator.arrived)
+        if not taken and outcome.reason in ("cancelled", "failed"):
+            journal.unsent = [*journal.unsent, prompt]
+            self._give_back(prompt)
+
+    def _give_back(self, prompt: Prompt) -> None:
+        self.translator.transcript.put(Draft(f"unsent:{prompt.id}", now(), prompt.text, prompt.id))

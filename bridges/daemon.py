@@ -1,0 +1,224 @@
+"""The hub as a process: its socket, its editors' channels, and when it ends."""
+
+import gc
+import importlib
+import json
+import os
+import socket
+import sys
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+
+import trio
+from loguru import logger
+
+from actors import messages as m
+from actors import places, processes, wire
+from actors.client import Client
+from actors.launch import Launch
+from actors.mailbox import Reply
+from actors.view import Json
+from bridges import __version__, relay
+from bridges.link import Dropped, Hello, Link
+from supervisors.hub import Hub
+from supervisors.supervisor import Child
+
+Serve = Callable[[Link, Client], Awaitable[None]]
+BRIDGES = ("acp", "vim")
+IDLE_EXIT = 600.0
+CHECK_EVERY = 2.0
+
+
+def channels() -> dict[str, Serve]:
+    """Imported at the start, since a reinstall may take the files away."""
+    found = {}
+    for kind in BRIDGES:
+        with suppress(ModuleNotFoundError):
+            found[kind] = importlib.import_module(f"bridges.{kind}.channel").serve
+    return found
+
+
+class Daemon:
+    def __init__(self, listener: socket.socket | None = None) -> None:
+        self._channels = channels()
+        self._listener = listener
+        self._build, self._socket = places.build(), _inode(places.socket_file()) if listener else 0
+        self._newer = ""  # the Python of an editor whose piact is newer than this one
+        self._links: set[Link] = set()
+        self._stopping = False
+        self._scope = trio.CancelScope()
+        self.successor = ""
+        services = [Child("listener", self._listen), Child("caretaker", self._take_care)]
+        self.hub = Hub(services if listener else ())
+
+    async def run(self, task_status: trio.TaskStatus[None] = trio.TASK_STATUS_IGNORED) -> None:
+        logger.info("piact {} started", __version__)
+        with self._scope:
+            await self.hub.run(task_status)
+        if self._stopping:
+            await processes.end(processes.THIS_HUB, None)
+        logger.info("ended")
+
+    def accept(self, connection: socket.socket) -> None:
+        stream = trio.SocketStream(trio.socket.from_stdlib_socket(connection))
+        channel = Child("channel", lambda: self._serve(stream, channel))
+        self.hub.adopt(channel)
+
+    async def _listen(self) -> None:
+        assert self._listener
+        self._listener.setblocking(False)
+        while True:
+            await trio.lowlevel.wait_readable(self._listener)
+            with suppress(BlockingIOError, ConnectionError):
+                self.accept(self._listener.accept()[0])
+
+    async def _serve(self, stream: trio.SocketStream, channel: Child) -> None:
+        link = Link(stream)
+        try:
+            async with stream:
+                with trio.fail_after(10):
+                    link.hello = hello = Hello.model_validate(json.loads(await link.read_line() or ""))
+                channel.name = f"{hello.kind} channel"
+                if hello.kind in ("ps", "stop"):
+                    return await self._control(link, stream)
+                if hello.build > self._build and hello.python != sys.executable:
+                    self._newer = hello.python
+                if not await self._hand_over():
+                    await self._serve_editor(link)
+        except* Dropped:
+            pass
+
+    async def _serve_editor(self, link: Link) -> None:
+        hello = link.hello
+        editor = m.Editor(hello.kind, processes.editor_of(hello.pid))
+        client = Client(self.hub, editor, Launch(hello.cwd, hello.env, hello.umask))
+        self._links.add(link)
+        try:
+            if not self._stopping:
+                await self._channels[hello.kind](link, client)
+            if self._stopping:
+                await link.rest()
+        finally:
+            with trio.move_on_after(1, shield=True):
+                await client.close(quit=link.ended)
+            self._links.discard(link)
+
+    async def _control(self, link: Link, stream: trio.SocketStream) -> None:
+        await link.write(wire.dumps(await self._status()))
+        if link.hello.kind == "stop":
+            os.dup(stream.socket.fileno())  # stays open until we exit, which is what the caller waits for
+            await self.stop()
+
+    async def _status(self) -> Json:
+        conversations = [
+            {
+                "id": session.stored.id,
+                "name": state.info.name,
+                "folder": session.stored.cwd,
+                "state": "asking" if state.dialogs else state.phase,
+                "pi_pid": pid,
+                "editors": state.editors,
+                "restarts": {child.name: child.restarts for child in session.tree.children},
+            }
+            for session, (state, pid) in (await self.hub.survey()).items()
+        ]
+        hub = {
+            "pid": os.getpid(),
+            "version": __version__,
+            "editors": len(self._links),
+            "log": places.log_file(),
+        }
+        restarts = {child.name: child.restarts for child in self.hub.services}
+        return {"hub": hub | {"restarts": restarts}, "conversations": conversations}
+
+    async def stop(self) -> None:
+        """Cancel every turn, let the editors hear of it, and end all that was started."""
+        self._stopping = True
+        with trio.move_on_after(3):
+            for session in list(self.hub.sessions.values()):
+                await session.mailbox.tell(m.Cancel(Reply()))
+            while await self.hub.busy():
+                await trio.sleep(0.02)
+        for link in self._links:
+            link.end()
+        with trio.move_on_after(2):
+            while self._links or await self.hub.busy():
+                await trio.sleep(0.02)
+        self._scope.cancel()
+
+    async def _take_care(self) -> None:
+        needed = trio.current_time()
+        while True:
+            await trio.sleep(CHECK_EVERY)
+            if self._links:
+                needed = trio.current_time()
+            unreachable = _inode(places.socket_file()) != self._socket
+            if (unreachable or trio.current_time() - needed > IDLE_EXIT) and not await self.hub.busy():
+                self._scope.cancel()
+            await self._hand_over()
+
+    async def _hand_over(self) -> bool:
+        """Make way for a newer piact, if no turn would notice. The relays reconnect by themselves."""
+        python = self._newer or (sys.executable if places.build() not in (0, self._build) else "")
+        if python and self._listener and not await self.hub.busy():
+            self.successor = python
+            self._scope.cancel()
+        return bool(self.successor)
+
+
+def _inode(path: str) -> int:
+    try:
+        return os.stat(path).st_ino
+    except OSError:
+        return 0
+
+
+def _start_log() -> None:
+    logger.remove()
+    logger.add(
+        places.log_file(),
+        level="INFO",
+        format="{time:YYYY-MM-DD HH:mm:ss.SSS} {level} {process} {message}",
+        rotation="2 MB",
+        retention=2,
+        diagnose=False,  # it would print variables, and so prompts and environments
+        backtrace=False,
+        opener=lambda name, flags: os.open(name, flags, 0o600),
+    )
+    gc.freeze()
+    gc.set_threshold(50_000)  # a long conversation is read as very many small objects, with few cycles
+
+
+def main() -> int:
+    """Run as the user's hub. Standard input is the listening socket."""
+    os.closerange(3, 1024)  # whatever the first editor left open
+    os.chdir("/")
+    daemon = Daemon(listener := socket.socket(fileno=0))
+    _start_log()
+    trio.run(daemon.run)
+    if daemon.successor:
+        os.execv(daemon.successor, [daemon.successor, "-I", "-m", "piact", "hub"])
+    listener.detach()  # it stays ours until we have gone, so that no new hub meets our locks
+    return 0
+
+
+def standalone(kind: str, args: list[str]) -> int:
+    """The same tree, inside the editor's own child process."""
+    daemon = Daemon()
+    _start_log()
+
+    def connect() -> socket.socket:
+        ours, theirs = socket.socketpair()
+        trio.from_thread.run_sync(daemon.accept, theirs)
+        return ours
+
+    async def run() -> int:
+        async with trio.open_nursery() as nursery:
+            await nursery.start(daemon.run)
+            code = await trio.to_thread.run_sync(
+                relay.Relay(kind, args).run, connect, abandon_on_cancel=False
+            )
+            await daemon.stop()
+        return code
+
+    return trio.run(run)

@@ -1,0 +1,75 @@
+"""The hub's tree. One for one: no session, channel or service takes a neighbour with it."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+import trio
+
+from actors import lock
+from actors import messages as m
+from actors.errors import Refused
+from actors.mailbox import Mailbox, NoReply
+from actors.pool import Pool, PoolMessage
+from actors.store import Stored
+from actors.view import State
+from supervisors.session import Session
+from supervisors.supervisor import Child, Policy, supervise
+
+
+class Hub:
+    def __init__(self, services: Sequence[Child] = ()) -> None:
+        self.pool = Mailbox[PoolMessage]()
+        self.sessions: dict[str, Session] = {}
+        self.services = [Child("pool", lambda: Pool(self.pool).run(), self.pool), *services]
+        self.tree = Child("hub", self.run, children=list(self.services))
+
+    async def run(self, task_status: trio.TaskStatus[None] = trio.TASK_STATUS_IGNORED) -> None:
+        await lock.end_orphans()
+        async with trio.open_nursery() as self._temporary:
+            task_status.started()
+            await supervise(self.services, Policy("one_for_one"))
+
+    def adopt(self, child: Child, after: Child | None = None) -> None:
+        """Run a child that is never restarted here: whoever needs it again asks again."""
+
+        async def run() -> None:
+            try:
+                if after:
+                    await after.ended.wait()
+                await child.once()
+            finally:
+                child.ended.set()
+                self.tree.children.remove(child)
+                self.sessions = {id: kept for id, kept in self.sessions.items() if kept.tree is not child}
+
+        self.tree.children.append(child)
+        self._temporary.start_soon(run, name=child.name)
+
+    def running(self, id: str) -> Stored | None:
+        session = self.sessions.get(id)
+        return session.stored if session and not session.mailbox.closed else None
+
+    def address(self, stored: Stored) -> Mailbox[m.Message]:
+        if not self.running(stored.id):
+            old = self.sessions.get(stored.id)
+            self.sessions[stored.id] = session = Session(stored, self.pool)
+            self.adopt(session.tree, after=old.tree if old else None)
+        return self.sessions[stored.id].mailbox
+
+    async def survey(self) -> dict[Session, tuple[State, int | None]]:
+        """Each session's state and pi's pid. One that does not answer counts as busy."""
+        found = dict.fromkeys(self.sessions.values(), (State("starting", busy=True), None))
+        answers: dict[Session, tuple[State, int | None]] = dict(found)
+
+        async def ask(session: Session) -> None:
+            with suppress(NoReply, Refused):
+                answers[session] = await session.mailbox.ask(m.Status)
+
+        with trio.move_on_after(2):
+            async with trio.open_nursery() as nursery:
+                for session in found:
+                    nursery.start_soon(ask, session)
+        return {session: answer for session, answer in answers.items() if not session.mailbox.closed}
+
+    async def busy(self) -> bool:
+        return any(state.busy or state.dialogs for state, _ in (await self.survey()).values())

@@ -1,0 +1,32 @@
+"""One conversation's tree. Rest for one: pi restarts alone, but never outlives its conversation."""
+
+from loguru import logger
+
+from actors import keeper
+from actors.conversation import converse
+from actors.driver import drive
+from actors.mailbox import Mailbox
+from actors.messages import Message
+from actors.pool import PoolMessage
+from actors.store import Stored
+from supervisors.supervisor import Child, GaveUp, Policy, supervise
+
+
+class Session:
+    def __init__(self, stored: Stored, pool: Mailbox[PoolMessage]) -> None:
+        self.stored = stored
+        self.mailbox = Mailbox[Message]()
+        children = [
+            Child("conversation", lambda: converse(stored, self.mailbox), self.mailbox, last=True),
+            Child("pi", lambda: drive(stored, self.mailbox, pool)),
+        ]
+        self.tree = Child(f"session {stored.id}", self._run, children=children)
+
+    async def _run(self) -> None:
+        try:
+            await supervise(self.tree.children, Policy("rest_for_one"))
+        except GaveUp as error:  # its windows ask again, and tell their users if that fails too
+            logger.error("{} gave up: {}", self.tree.name, error)
+        finally:
+            self.mailbox.close()
+            keeper.tidy(self.stored)
