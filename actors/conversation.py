@@ -16,7 +16,7 @@ from actors.keeper import Keeper
 from actors.launch import Launch
 from actors.mailbox import Mailbox, NoReply, Reply
 from actors.store import Stored
-from actors.view import Info, Json, State
+from actors.view import Info, Json, State, View
 
 MOST_LOSSES = 4  # in a row, of pi processes that never took the prompt
 
@@ -153,6 +153,8 @@ class Conversation:
             case m.Abandoned():
                 if not audience.editors:
                     self._abandon()
+            case m.Peek(reply):
+                reply(View(True, tuple(self._translator.transcript.items.values()), self._state()))
             case m.Status(reply):
                 reply((self._state(), self._pi.pid))
             case unknown:
@@ -198,6 +200,10 @@ class Conversation:
                     audience.writes[id] = message
                 else:
                     reply(None)
+            case m.Chose(choices, reply):
+                self._turns.journal.choices = choices
+                self._keeper.save()
+                reply(None)
             case m.Withdrawn(id):
                 audience.questions.pop(id, None)
                 audience.writes.pop(id, None)
@@ -299,7 +305,7 @@ class Conversation:
             return
         turns.begin_next()
         if pi.phase == "parked" and self._launch and self._wanted:
-            pi.orders.post(o.Start(self._launch, self._fresh))
+            pi.orders.post(o.Start(self._launch, turns.journal.choices, self._fresh))
             pi.phase = "starting"
         if pi.ready:
             self._give_orders()
@@ -343,5 +349,6 @@ class Conversation:
             tuple([question.dialog for question in audience.questions.values()]),
             pi.statuses,
             pi.widgets,
+            self._turns.journal.choices,
             tuple([editor.name for editor in audience.editors.values()]),
         )

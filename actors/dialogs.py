@@ -2,20 +2,20 @@
 
 import json
 import math
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import asdict
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import trio
 
-from actors import messages as m
 from actors import wire
+from actors.errors import Refused
 from actors.live import Live
-from actors.view import Dialog, Diff, Json
+from actors.view import Dialog, Json
 
 KINDS = ("confirm", "select", "input", "editor")
-WHOLE_DIFF = 32_000  # characters; of a larger file, only the changed part is stored with the conversation
+Hook = Callable[[Live, Json], Awaitable[Json]]
+_HOOKS: dict[str, Hook] = {}
 
 
 @contextmanager
@@ -39,45 +39,24 @@ async def ask(live: Live, request: wire.UiRequest) -> None:
                 answer["value"] = value
 
 
-def hook(request: wire.UiRequest) -> Json | None:
+def hook(answer: Hook) -> Hook:
+    """Answers our own extension's `{"op": NAME, "call": TOOL_CALL_ID, ...}`, NAME being the function's."""
+    _HOOKS[answer.__name__] = answer
+    return answer
+
+
+def hook_in(request: wire.UiRequest) -> Json | None:
     """What our own extension asks, if this request is its."""
-    if (request.method, request.title) != ("input", "piact"):
-        return None
-    try:
-        return dict(wire.loads((request.placeholder or "").encode()))
-    except (ValueError, TypeError):
-        return None
+    with suppress(ValueError, TypeError, KeyError):
+        if (request.method, request.title) == ("input", "piact"):
+            asked: Json = wire.loads((request.placeholder or "").encode())
+            return asked if asked["op"] in _HOOKS else None
+    return None
 
 
-async def save(live: Live, request: wire.UiRequest, change: Json) -> None:
-    """pi is about to write a file, which an editor may save in its place."""
-    diff = Diff(change["path"], change["before"], change["after"])
+async def call_hook(live: Live, request: wire.UiRequest, asked: Json) -> None:
     with _answer(live, request) as answer:
         try:
-            saved: str | bool | None = await live.conversation.ask(
-                lambda reply: m.Saving(request.id, change["call"], diff, reply)
-            )
-        except trio.Cancelled:
-            await live.withdraw(request.id)
-            raise
-        if isinstance(saved, str):
-            diff = Diff(diff.path, diff.before, saved)
-        answer["value"] = json.dumps({"written": isinstance(saved, str), "diff": asdict(excerpt(diff))})
-
-
-def excerpt(diff: Diff) -> Diff:
-    """Without the lines that a large file's two texts share at either end, but for three of context."""
-    if diff.before is None or len(diff.before) + len(diff.after) <= WHOLE_DIFF:
-        return diff
-    before, after = diff.before.split("\n"), diff.after.split("\n")
-    shared = _shared(before, after)
-    tail = _shared(before[shared:][::-1], after[shared:][::-1])
-    start, cut = max(shared - 3, 0), max(tail - 3, 0)
-    old, new = ("\n".join(lines[start : len(lines) - cut]) for lines in (before, after))
-    return Diff(diff.path, old, new, start + 1)
-
-
-def _shared(old: list[str], new: list[str]) -> int:
-    return next(
-        (n for n, (a, b) in enumerate(zip(old, new, strict=False)) if a != b), min(len(old), len(new))
-    )
+            answer["value"] = json.dumps(await _HOOKS[asked["op"]](live, asked))
+        except Refused as error:
+            answer["value"] = json.dumps({"error": str(error)})

@@ -8,14 +8,15 @@ from dataclasses import replace
 
 import trio
 
-from actors import commands, config, describe, dialogs, processes, recipe, store, wire
+from actors import config, describe, dialogs, processes, recipe, slash, store, wire
 from actors import messages as m
 from actors import orders as o
+from actors.client import Sessions
 from actors.errors import Refused
 from actors.live import Live
 from actors.mailbox import Mailbox, NoReply
 from actors.pi import Died, Pi
-from actors.pool import PoolMessage, Report, Take, Warm
+from actors.pool import Report, Take, Warm
 from actors.run import Run
 from actors.store import Stored
 
@@ -29,11 +30,11 @@ TRUST = (
 )
 
 
-async def drive(stored: Stored, conversation: Mailbox[m.Message], pool: Mailbox[PoolMessage]) -> None:
+async def drive(stored: Stored, conversation: Mailbox[m.Message], sessions: Sessions) -> None:
     with closing(Mailbox[o.Order](1024)) as orders:
         await conversation.tell(m.Attached(orders))
         if isinstance(start := await orders.receive(), o.Start):
-            await Driver(stored, start, orders, conversation, pool).run()
+            await Driver(stored, start, orders, conversation, sessions).run()
 
 
 class Driver:
@@ -43,10 +44,11 @@ class Driver:
         start: o.Start,
         orders: Mailbox[o.Order],
         conversation: Mailbox[m.Message],
-        pool: Mailbox[PoolMessage],
+        sessions: Sessions,
     ) -> None:
         self._stored, self._fresh, self._launch = stored, start.fresh, replace(start.launch, cwd=stored.cwd)
-        self._orders, self._conversation, self._pool = orders, conversation, pool
+        self._orders, self._conversation, self._choices = orders, conversation, start.choices
+        self._sessions, self._pool = sessions, sessions.pool
         self._pi: Pi | None = None
         self._live: Live
         self._run: Run | None = None
@@ -158,7 +160,7 @@ class Driver:
                 result = await live.pi.call(order.command, **order.fields)
             except Refused as error:
                 return order.reply.fail(error)
-            live.info = await describe.live(live.pi, live.info, commands.listed())
+            live.info = await describe.live(live.pi, live.info, slash.listed())
             await self._conversation.tell(m.Described(live.info))
             return order.reply(result)
         raise Died(f"pi answered nothing for {live.config.frozen_after:g} s, so it was ended.")
@@ -175,7 +177,16 @@ class Driver:
             self._spare = self._pi is not None
             store.ensure(self._stored)
             self._pi = self._pi or await Pi.spawn(wanted, self._stored.path)
-            self._live = Live(self._pi, self._stored, self._launch, settings, self._conversation)
+            self._live = Live(
+                self._pi,
+                self._stored,
+                self._launch,
+                settings,
+                self._conversation,
+                self._sessions,
+                self._choices,
+                self._tasks,
+            )
             await self._conversation.tell(m.Spawned(self._pi.process.pid, self._pi.mark))
             self._listening = not self._spare
             self._tasks.start_soon(self._pi.serve, self._deliver, name="pipes")
@@ -203,7 +214,7 @@ class Driver:
             found, oldest = live.info.version or "this pi", ".".join(map(str, OLDEST_PI))
             raise Died(f"piact needs pi {oldest} or newer, not {found}. Upgrade it: `{recipe.INSTALL}`")
         live.info = await describe.live(
-            pi, replace(live.info, models=await describe.models(pi)), commands.listed()
+            pi, replace(live.info, models=await describe.models(pi)), slash.listed()
         )
 
     async def _say_slow(self) -> None:
@@ -244,9 +255,9 @@ class Driver:
             )
         if run and run.aborted:
             live.pi.send("extension_ui_response", id=request.id, cancelled=True)
-        elif change := dialogs.hook(request):
-            parent = run.tools.get(change["call"]) if run else None
-            self._errand(lambda: dialogs.save(live, request, change), parent, dialog=True)
+        elif asked := dialogs.hook_in(request):
+            parent = run.tools.get(asked.get("call", "")) if run else None
+            self._errand(lambda: dialogs.call_hook(live, request, asked), parent, dialog=True)
         else:
             self._errand(
                 lambda: dialogs.ask(live, request), run.nursery if run and run.tools else None, dialog=True

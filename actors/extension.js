@@ -3,6 +3,13 @@
 import * as fs from "node:fs/promises";
 import * as sdk from "@earendil-works/pi-coding-agent";
 
+// Fails closed: no answer is never a yes.
+async function ask(ctx, request) {
+  const reply = JSON.parse(await ctx.ui.input("piact", JSON.stringify(request)) ?? '{"error":"Operation aborted"}');
+  if (reply.error) throw new Error(reply.error);
+  return reply;
+}
+
 export default function (pi) {
   const trust = new sdk.ProjectTrustStore(sdk.getAgentDir());
   const foreign = new Set(); // texts that other extensions send as the user
@@ -49,6 +56,14 @@ export default function (pi) {
   // Tools inherit this, so that a crash ends only this turn's. MCP servers have started by now, without it.
   pi.on("tool_call", () => { process.env.PIACT_TURN = turn; });
 
+  // pi skips the prompt files in subfolders, which pi-acp's users have.
+  pi.on("resources_discover", async ({ cwd }, ctx) => {
+    const roots = [`${sdk.getAgentDir()}/prompts`, ...ctx.isProjectTrusted() ? [`${cwd}/.pi/prompts`] : []];
+    const found = await Promise.all(roots.map((root) => fs.readdir(root, { recursive: true }).then(
+      (names) => names.filter((name) => /\/.*\.md$/.test(name)).map((name) => `${root}/${name}`), () => [])));
+    return { promptPaths: found.flat() };
+  });
+
   pi.on("before_agent_start", (event) => {
     if (instructions) event.systemPromptOptions.sections.piact = instructions;
   });
@@ -77,9 +92,7 @@ export default function (pi) {
               if (error.code === "ENOENT") return null;
               throw error;
             });
-            const reply = await ctx.ui.input("piact", JSON.stringify({ call, path, before, after }));
-            if (!reply) throw new Error("Operation aborted");
-            const verdict = JSON.parse(reply);
+            const verdict = await ask(ctx, { op: "write", call, path, before, after });
             if (!verdict.written) await fs.writeFile(path, after);
             diff = verdict.diff;
           },

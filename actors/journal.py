@@ -37,6 +37,7 @@ class Journal(BaseModel):
     waiting: list[Prompt] = []  # each for a turn of its own
     unsent: list[Prompt] = []  # given back, and shown to each editor until the next prompt
     ended: dict[str, Outcome] = {}
+    choices: dict[str, str] = {}  # what slash commands chose for this conversation
 
     def knows(self, id: str) -> bool:
         return id in self.ended or any(prompt.id == id for prompt in self.active + self.waiting)

@@ -6,7 +6,7 @@ from contextlib import suppress
 import trio
 from loguru import logger
 
-from actors import commands, describe, journal, store
+from actors import describe, journal, slash, store
 from actors.audience import UNATTENDED
 from actors.errors import NotFound, Refused
 from actors.journal import Journal
@@ -22,7 +22,7 @@ class Keeper:
         self.stored = stored
         self.lock = Lock(journal.path_of(stored.id, "locks"))
         self.turns = Turns(Journal(stored=stored, used=True), Translator())
-        self.info = Info(commands=commands.listed())
+        self.info = Info(commands=slash.listed())
         self._saved = self.turns.journal.model_copy()
         self._size = 0
 

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field, replace
 import trio
 
 from actors import messages as m
+from actors import wire
+from actors.client import Sessions
 from actors.config import Config
 from actors.launch import Launch
 from actors.mailbox import Mailbox
@@ -21,11 +23,25 @@ class Live:
     launch: Launch
     config: Config
     conversation: Mailbox[m.Message]
+    sessions: Sessions
+    choices: dict[str, str]
+    tasks: trio.Nursery  # ends with this pi
     info: Info = field(default_factory=Info)
     package_dir: str = ""
 
     async def say(self, text: str, level: Level = "info", key: str = "") -> None:
         await self.conversation.tell(m.Say(text, level, key))
+
+    async def status(self, key: str, text: str | None) -> None:
+        """Show a status as an extension would, or clear it."""
+        request = {"id": "", "method": "setStatus", "statusKey": key, "statusText": text}
+        await self.conversation.tell(m.Records([wire.UiRequest.model_validate(request)]))
+
+    async def choose(self, key: str, value: str) -> None:
+        """Returns once the choice is on disk, where it outlives pi and the hub."""
+        choices = self.choices | {key: value}
+        await self.conversation.ask(lambda reply: m.Chose(choices, reply))
+        self.choices = choices
 
     async def ask(self, dialog: Dialog) -> str | bool | None:
         """Put a question to the user. Cancelling this closes it in every editor."""

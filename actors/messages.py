@@ -161,7 +161,20 @@ class Withdrawn:
     id: str
 
 
+@dataclass(frozen=True, slots=True)
+class Chose:
+    choices: dict[str, str]
+    reply: Reply[None]
+
+
 # From the hub.
+
+
+@dataclass(frozen=True, slots=True)
+class Peek:
+    """A look that does not count as an editor's."""
+
+    reply: Reply[View]
 
 
 @dataclass(frozen=True, slots=True)
@@ -174,6 +187,8 @@ class Status:
     reply: Reply[tuple[State, int | None]]  # with pi's pid
 
 
-FromEditor = Watch | Send | Cancel | Answer | Wake | Call | Park | Remove | Leave | Abandoned | Status
-FromDriver = Spawned | Described | Lost | Records | Sending | Finished | Say | Question | Saving | Withdrawn
+FromEditor = Watch | Send | Cancel | Answer | Wake | Call | Park | Remove | Leave | Abandoned | Status | Peek
+FromDriver = (
+    Spawned | Described | Lost | Records | Sending | Finished | Say | Question | Saving | Withdrawn | Chose
+)
 Message = FromEditor | Attached | FromDriver

@@ -10,6 +10,7 @@ from actors.view import Json, Prompt
 @dataclass(frozen=True, slots=True)
 class Start:
     launch: Launch
+    choices: dict[str, str]
     fresh: bool = False  # not on the spare
 
 

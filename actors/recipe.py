@@ -46,17 +46,18 @@ def of(launch: Launch) -> Recipe:
             f"Cannot find `{name}`. Install pi with `{INSTALL}`, put it on the editor's PATH, "
             f"or set pi_command in {places.config_file()}."
         )
-    command = (program, *arguments, "--mode", "rpc", "-e", _extension(), *launch.args)
+    command = (program, *arguments, "--mode", "rpc", "-e", bundled("piact.js", _EXTENSION), *launch.args)
     env = {name: value for name, value in launch.env.items() if name not in places.MARKS}
     files = {file: _stamp(file) for root in _sources(launch) for file in _files(root)}
     return Recipe(command, launch.cwd, env, launch.umask, _stamp(program), files)
 
 
-def _extension() -> str:
-    path = Path(places.state_dir("extension"), hashlib.sha256(_EXTENSION).hexdigest()[:16], "piact.js")
+def bundled(name: str, source: bytes) -> str:
+    """The path of a copy of one of our extensions, which no reinstall can take from a running pi."""
+    path = Path(places.state_dir("extension"), hashlib.sha256(source).hexdigest()[:16], name)
     if not path.exists():
         path.parent.mkdir(exist_ok=True)
-        store.replace_file(path, _EXTENSION)
+        store.replace_file(path, source)
     return str(path)
 
 

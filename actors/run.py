@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable
 
 import trio
 
-from actors import commands, describe, wire
+from actors import describe, slash, wire
 from actors import messages as m
 from actors.errors import Refused
 from actors.live import Live
@@ -77,7 +77,7 @@ class Run:
 
         async def hold() -> None:
             result = await work()
-            self._live.info = await describe.live(self._pi, self._live.info, commands.listed())
+            self._live.info = await describe.live(self._pi, self._live.info, slash.listed())
             await self._live.conversation.tell(m.Described(self._live.info))
             self._open -= 1
             if not self._open:
@@ -91,7 +91,7 @@ class Run:
 
     async def _submit(self, order: Submit) -> m.Finished:
         prompt, settled = order.prompt, self._settled
-        built_in = commands.find(prompt.text)
+        built_in = slash.find(prompt.text)
         try:
             if built_in:
                 await self._announce(prompt, command=True)
@@ -119,10 +119,10 @@ class Run:
         if self.aborted:
             raise Refused("Cancelled.")
 
-    async def _command(self, built_in: commands.BuiltIn, prompt: Prompt) -> None:
+    async def _command(self, built_in: slash.BuiltIn, prompt: Prompt) -> None:
         with trio.CancelScope() as scope:
             self._commands.append(scope)
-            if text := await built_in.run(self._live, commands.parse(prompt.text)[1]):
+            if text := await built_in.run(self._live, slash.parse(prompt.text)[1]):
                 await self._live.say(text)
 
     async def _send(self, order: Submit) -> None:
@@ -133,12 +133,15 @@ class Run:
                 self._resumed = True
                 await self._pi.operate("continue").wait()
             return
-        name = commands.parse(prompt.text)[0]
+        name = slash.parse(prompt.text)[0]
         command = any(c.name == name and c.source == "extension" for c in self._live.info.commands)
         if not command:
-            attached = [(part.name, part.uri) for part in prompt.attachments if part.name]
+            parts = list(prompt.attachments)
+            for supply in slash.CONTEXTS:
+                parts += await supply(self._live, prompt)
+            attached = [(part.name, part.uri) for part in parts if part.name]
             tag = {"id": prompt.id, "text": prompt.text, "attached": attached}
-            self._expected[prompt.id] = {"tag": tag, "context": [part.text for part in prompt.attachments]}
+            self._expected[prompt.id] = {"tag": tag, "context": [part.text for part in parts]}
         await self._announce(prompt, command)
         images = [
             {"type": "image", "data": image.data, "mimeType": image.mime_type} for image in prompt.images

@@ -1,7 +1,7 @@
 """What becomes of each prompt: it runs once, and ends once. No IO: the conversation saves the journal."""
 
-from actors import commands
 from actors import messages as m
+from actors import slash
 from actors.errors import Refused
 from actors.journal import MAX_PROMPTS, Journal
 from actors.transcript import now
@@ -13,7 +13,7 @@ CANCELLED = Outcome("cancelled")
 
 
 def _alone(prompt: Prompt) -> bool:
-    built_in = commands.find(prompt.text)
+    built_in = slash.find(prompt.text)
     return bool(built_in and built_in.alone)
 
 

@@ -175,6 +175,7 @@ class State:
     dialogs: tuple[Dialog, ...] = ()
     statuses: Mapping[str, str] = field(default_factory=dict)
     widgets: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    choices: Mapping[str, str] = field(default_factory=dict)  # of slash commands, such as `approve`
     editors: tuple[str, ...] = ()  # the name of each that has it open
 
 

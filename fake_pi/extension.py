@@ -56,7 +56,9 @@ class Extension:
         verdict: Json = {}
         if self.loaded:
             before = path.read_bytes().decode(errors="replace") if path.is_file() else None
-            change = json.dumps({"call": call, "path": str(path), "before": before, "after": after})
+            change = json.dumps(
+                {"op": "write", "call": call, "path": str(path), "before": before, "after": after}
+            )
             if not (reply := await self.wire.ask(method="input", title="piact", placeholder=change)):
                 raise Refusal("Operation aborted")
             verdict = json.loads(reply)

@@ -52,7 +52,7 @@ class Hub:
     def address(self, stored: Stored) -> Mailbox[m.Message]:
         if not self.running(stored.id):
             old = self.sessions.get(stored.id)
-            self.sessions[stored.id] = session = Session(stored, self.pool)
+            self.sessions[stored.id] = session = Session(stored, self)
             self.adopt(session.tree, after=old.tree if old else None)
         return self.sessions[stored.id].mailbox
 

@@ -3,22 +3,22 @@
 from loguru import logger
 
 from actors import keeper
+from actors.client import Sessions
 from actors.conversation import converse
 from actors.driver import drive
 from actors.mailbox import Mailbox
 from actors.messages import Message
-from actors.pool import PoolMessage
 from actors.store import Stored
 from supervisors.supervisor import Child, GaveUp, Policy, supervise
 
 
 class Session:
-    def __init__(self, stored: Stored, pool: Mailbox[PoolMessage]) -> None:
+    def __init__(self, stored: Stored, sessions: Sessions) -> None:
         self.stored = stored
         self.mailbox = Mailbox[Message]()
         children = [
             Child("conversation", lambda: converse(stored, self.mailbox), self.mailbox, last=True),
-            Child("pi", lambda: drive(stored, self.mailbox, pool)),
+            Child("pi", lambda: drive(stored, self.mailbox, sessions)),
         ]
         self.tree = Child(f"session {stored.id}", self._run, children=children)
 

@@ -119,7 +119,7 @@ def test_an_edit_asks_first_and_carries_the_clients_diff(pi, home):
     pi.prompt(script(edit("a.txt", "two", "2")))
     request = pi.first("extension_ui_request", method="input", title="piact")
     call = pi.first("tool_execution_start")["toolCallId"]
-    change = {"call": call, "path": str(path), "before": "one\ntwo\n", "after": "one\n2\n"}
+    change = {"op": "write", "call": call, "path": str(path), "before": "one\ntwo\n", "after": "one\n2\n"}
     assert (json.loads(request["placeholder"]), path.read_text()) == (change, change["before"])
     pi.answer(request, value=json.dumps({"written": False, "diff": {"any": "thing"}}))
     pi.settled()

@@ -1,61 +1,15 @@
-"""The built-in slash commands. Each is written once, here, and every editor sends it as a prompt."""
+"""The commands that pi's own terminal has, and RPC mode lacks."""
 
 import re
-from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 import trio
 
 from actors.errors import Refused
 from actors.live import Live
-from actors.view import Command, Dialog
+from actors.slash.registry import built_in, one_of, pick
 
-Handler = Callable[[Live, str], Awaitable[str]]  # takes the arguments, and returns what to tell the user
 QUEUE_MODES = ("all", "one-at-a-time")
-
-
-@dataclass(frozen=True, slots=True)
-class BuiltIn:
-    command: Command
-    run: Handler
-    alone: bool  # it neither joins a turn nor is joined
-    renews: bool  # pi must restart after it
-
-
-BUILT_IN: dict[str, BuiltIn] = {}
-
-
-def built_in(hint: str = "", alone: bool = False, renews: bool = False) -> Callable[[Handler], Handler]:
-    """The function's name and docstring are the command's name and description."""
-
-    def register(run: Handler) -> Handler:
-        name = run.__name__.replace("_", "-")
-        BUILT_IN[name] = BuiltIn(Command(name, run.__doc__ or "", "builtin", hint), run, alone, renews)
-        return run
-
-    return register
-
-
-def parse(text: str) -> tuple[str, str]:
-    """A command's name and its arguments. The name is empty if the text is no command."""
-    match = re.match(r"/(\S+)", text)
-    return (match[1], text[match.end() :].strip()) if match else ("", "")
-
-
-def find(text: str) -> BuiltIn | None:
-    return BUILT_IN.get(parse(text)[0])
-
-
-def one_of(value: str, choices: Sequence[str]) -> str:
-    if value.lower() not in choices:
-        raise Refused(f"{value!r} is not one of: {', '.join(choices)}.")
-    return value.lower()
-
-
-async def pick(live: Live, title: str, options: Sequence[str]) -> str:
-    answer = await live.ask(Dialog("", "select", title, options=tuple(options)))
-    return answer if isinstance(answer, str) and answer in options else ""
 
 
 @built_in("instructions for the summary", alone=True)
@@ -173,7 +127,3 @@ async def trust(live: Live, choice: str) -> str:
         return "Nothing was decided."
     await live.pi.operate("trust", trusted=choice == "yes").wait()
     return f"{live.stored.cwd} is {'now' if choice == 'yes' else 'not'} trusted."
-
-
-def listed() -> tuple[Command, ...]:
-    return tuple(built_in.command for built_in in BUILT_IN.values())
