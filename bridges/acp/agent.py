@@ -323,7 +323,7 @@ class Agent:
         """pi reads its prompts, skills and extensions as it starts, so an idle one is started afresh."""
         thread = await self._find(call)
         if not thread.state.busy:
-            await thread.window.park()
+            await thread.window.restart()
         result = await self._commands(call)
         update = {
             "sessionUpdate": "available_commands_update",

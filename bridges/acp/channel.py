@@ -17,7 +17,7 @@ from bridges.link import Dropped, Line, Link
 
 
 async def serve(link: Link, client: Client) -> None:
-    client.launch = options.with_pi_command(client.launch)
+    client.launch = options.finding_pi(client.launch)
     trace = partial(options.trace, client.launch)
     peer = Peer(link, _recall(link.hello.memo), trace)
     try:

@@ -11,8 +11,10 @@ _CONTROL = (
 _CONTROLS = re.compile(_CONTROL)
 _CONTROLS_BUT_COLOUR = re.compile(f"(?!{_COLOUR})(?:{_CONTROL})")
 _MARKUP = re.compile(
-    r"(?P<code>(?<!`)`[^`\n]+`(?!`))|[\\`*<\[~|]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)|^[#>=]|^-(?=[- ]*$)",
-    re.MULTILINE,
+    r"""(?P<code>(?<!`)`[^`\n]+`(?!`))
+    | (?<!\S)(?P<path>/[^\s`]+/[^\s`]*[^\s`.,:;)])(?!`)  # Zed would turn the -- in pi's paths into a dash
+    | [\\`*<\[~|] | (?<![^\W_])_ | _(?![^\W_]) | &(?=\#?\w+;) | ^[\#>=] | -(?=-|$)""",
+    re.MULTILINE | re.VERBOSE,
 )
 
 
@@ -33,7 +35,11 @@ def one_line(text: str, limit: int = 200) -> str:
 def prose(text: str) -> str:
     """Shown as it was written, line breaks included. Only `code` keeps its meaning."""
     lines = "\n".join(line.strip() for line in uncoloured(text).strip().splitlines())
-    return _MARKUP.sub(lambda found: found["code"] or "\\" + found[0], lines).replace("\n", "  \n")
+    return _MARKUP.sub(_protected, lines).replace("\n", "  \n")
+
+
+def _protected(found: re.Match[str]) -> str:
+    return found["code"] or (f"`{found[0]}`" if found["path"] else "\\" + found[0])
 
 
 def _ticks(text: str, least: int) -> str:

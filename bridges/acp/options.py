@@ -1,6 +1,7 @@
 """The user's choices for this bridge: pi's settings, and all that pi-acp read, under pi-acp's names."""
 
 import os
+import shutil
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
@@ -10,6 +11,7 @@ from typing import Any
 from actors import store, wire
 from actors.launch import Launch
 
+PATH_VARIABLE = "PIACT_PATH"
 _SWITCHES = dict.fromkeys(("1", "true", "yes", "on"), True) | dict.fromkeys(
     ("0", "false", "no", "off"), False
 )
@@ -20,9 +22,20 @@ def switch(launch: Launch, variable: str, default: bool) -> bool:
     return _SWITCHES.get(launch.env.get(variable, "").strip().lower(), default)
 
 
-def with_pi_command(launch: Launch) -> Launch:
-    command = launch.env.get("PI_ACP_PI_COMMAND")
-    return replace(launch, command=(command,)) if command else launch
+def finding_pi(launch: Launch) -> Launch:
+    """Where the editor's PATH has a pi, its programs come first; otherwise those that set-up found."""
+    if command := launch.env.get("PI_ACP_PI_COMMAND"):
+        launch = replace(launch, command=(command,))
+    if recorded := launch.env.get(PATH_VARIABLE):
+        own = launch.env.get("PATH", os.defpath)
+        paths = (own, recorded) if shutil.which("pi", path=own) else (recorded, own)
+        launch = replace(launch, env={**launch.env, "PATH": os.pathsep.join(paths)})
+    return launch
+
+
+def terminal_launch() -> Launch:
+    """For a command that runs outside the hub."""
+    return finding_pi(Launch(os.getcwd(), dict(os.environ)))
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,6 +58,16 @@ class Options:
             frozenset(source for source, shown in wanted.items() if not shown),
             tuple(map(str, models)) if isinstance(models, list) else (),
         )
+
+
+def packages(folder: Path) -> list[str]:
+    """The sources of the pi packages that a folder's settings install."""
+    listed = store.settings_in(folder).get("packages")
+    return (
+        [str(p.get("source") if isinstance(p, dict) else p) for p in listed]
+        if isinstance(listed, list)
+        else []
+    )
 
 
 def mapped(launch: Launch, id: str) -> tuple[Path | None, list[str]]:

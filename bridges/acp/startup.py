@@ -7,6 +7,7 @@ from actors import store
 from actors.launch import Launch
 from actors.view import Info
 from bridges.acp.markup import code
+from bridges.acp.options import packages
 
 _CONTEXT_FILES = ("AGENTS.override.md", "AGENTS.md", "CLAUDE.md")  # a folder's first one counts
 
@@ -18,7 +19,6 @@ def listing(launch: Launch, info: Info, folders: list[str]) -> str:
         next((path for name in _CONTEXT_FILES if (path := folder / name).is_file()), None)
         for folder in (agent, *reversed(cwd.parents), cwd)
     )
-    packages = store.settings_in(agent).get("packages")
     installed = [
         path for path in agent.glob("extensions/*") if path.suffix in (".js", ".ts") or path.is_dir()
     ]
@@ -29,9 +29,7 @@ def listing(launch: Launch, info: Info, folders: list[str]) -> str:
         "Skills": [c.name.removeprefix("skill:") for c in info.commands if c.source == "skill"],
         "Prompts": [f"/{c.name}" for c in info.commands if c.source == "prompt"],
         "Extensions": sorted({*installed, *(path for path in commanding if path.parent not in installed)}),
-        "Packages": [p.get("source") if isinstance(p, dict) else p for p in packages]
-        if isinstance(packages, list)
-        else [],
+        "Packages": packages(agent),
     }
     lines = (
         f"**{title}:** " + ", ".join(code(str(name)) for name in names)
