@@ -1,0 +1,1 @@
+"""Vim and Neovim. Python keeps each chat's state and renders it; the plugin in `runtime/` applies patches."""

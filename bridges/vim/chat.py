@@ -1,0 +1,308 @@
+"""One chat of the plugin's: the conversation that it has open, and what the user asks of it."""
+
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any, assert_never
+
+import trio
+
+from actors.client import Client, Window
+from actors.errors import NotFound, Refused
+from actors.launch import Launch
+from actors.mailbox import Mailbox
+from actors.view import Attachment, Image, Prompt, Tool
+from bridges.vim import context, conversations, jumps, options, render
+from bridges.vim.panel import Panel
+from bridges.vim.protocol import Plugin, Request
+from bridges.vim.reloads import Seen
+
+PAINT_SECONDS = 0.05  # a change shows at once; those that follow within this share one redraw
+NEW = "pi chat: new session"
+NO_MODEL = "pi has no credentials for any model. Run `pi auth login` in a terminal, then :PiRestart."
+DISK_NEWS = {
+    "changed": "reloaded {} (changed on disk)",
+    "conflict": "{} changed on disk, but has unsaved changes. :e! takes the disk's text, :w! keeps yours.",
+    "deleted": "{} was deleted on disk. Its buffer keeps the text, and :w brings the file back.",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Channel:
+    """What the chats of one editor share."""
+
+    client: Client
+    plugin: Plugin
+    reloads: Mailbox[Seen]
+    nursery: trio.Nursery
+
+
+class Chat:
+    """Requests come one at a time, so whatever waits for pi runs in the background."""
+
+    window: Window
+    panel: Panel
+
+    def __init__(self, channel: Channel, request: Request) -> None:
+        self._channel, self._client, self._request = channel, channel.client, request
+        self._options, self._complaints = options.read(request.options)
+        self._tasks: trio.Nursery | None = None  # they last as long as the window
+        self._file_told = ""  # to the model
+        self._reloaded: dict[str, int] = {}
+
+    @property
+    def is_open(self) -> bool:
+        return self._tasks is not None
+
+    async def open(self) -> None:
+        request, launch = self._request, self._launch()
+        id, whose = request.session, ""
+        if not id and self._keyed():
+            id, whose = await trio.to_thread.run_sync(conversations.choose, request, self._options, launch)
+        await self._show(await self._find_or_create(id), "pi chat", fresh=not (whose or request.session))
+        if whose:
+            self.panel.display.note("↻", f"resumed this {whose}'s pi session")
+        for complaint in self._complaints.values():
+            self.panel.note(complaint, "warning")
+
+    async def handle(self, request: Request, name: str) -> None:
+        """`name` is the same if the request comes twice."""
+        await self._follow(request)
+        match request.do:
+            case "sync":
+                pass
+            case "open":
+                await self._background(self._wake)
+            case "send":
+                await self._send(request, name)
+            case "abort":
+                await self.window.cancel()
+            case "answer":
+                await self._answer(request.id, request.value)
+            case "clear":
+                await self._clear()
+            case "restart":
+                await self._background(self._restart)
+            case "close":
+                await self._leave()
+            case "file":
+                self.panel.note(f"context file: {request.file or '(none)'}", topic="file")
+            case "fold" | "jump":
+                self._point(request)
+            case "changes":
+                changed = self._reloaded | jumps.changes(self.panel.display.items.values(), self._folder)
+                self._call("changes", list(changed.items()))
+            case "disk":
+                self._report(request.id, request.text)
+            case "model" | "effort":
+                await self._background(partial(self._offer, request.do))
+            case "sessions":
+                await self._background(partial(self._list, request.text))
+            case "resume":
+                await self._show(await self._client.open(self._launch(), request.id), "pi chat: resumed")
+            case "new":
+                await self._show(await self._find_or_create(""), NEW, fresh=True)
+            case "fork":
+                launch = replace(self._launch(), cwd=self._folder)
+                await self._show(await self._client.fork(launch, self.window.stored.id), "pi chat: forked")
+            case unknown:
+                assert_never(unknown)
+
+    async def stop(self) -> None:
+        """The editor has quit, or the hub is stopping."""
+        await self._leave()
+        self.panel.stop()
+
+    @property
+    def _folder(self) -> str:
+        return self.window.stored.cwd
+
+    def _call(self, name: str, *arguments: Any) -> None:
+        self._channel.plugin.call(self._request.chat, name, *arguments)
+
+    def _launch(self) -> Launch:
+        return conversations.launch_for(self._request, self._options, self._client.launch)
+
+    def _disposable(self) -> bool:
+        return self._options.no_session or "--no-session" in self._options.args
+
+    def _keyed(self) -> bool:
+        return self._options.session_resume and not self._disposable()
+
+    async def _follow(self, request: Request) -> None:
+        """Act on what has changed in the editor since its last request."""
+        last, self._request = self._request, request
+        if request.options != last.options:
+            known, (self._options, self._complaints) = self._complaints, options.read(request.options)
+            self.panel.display.options = self._options
+            for _, complaint in self._complaints.items() - known.items():
+                self.panel.note(complaint, "warning")
+        if request.file != last.file:
+            self.panel.note(f"context file: {request.file}", topic="file")
+        if request.do in ("open", "send", "restart"):
+            self.window.launch = replace(self._launch(), cwd=self._folder)
+        self.panel.hidden = request.hidden
+        if request.hidden and not last.hidden:
+            await self.window.park()
+
+    # The conversation.
+
+    async def _find_or_create(self, id: str) -> Window:
+        launch = self._launch()
+        if id:
+            with suppress(NotFound):
+                return await self._client.open(launch, id)
+        return await self._client.create(launch, id or None, self._disposable())
+
+    async def _show(self, window: Window, title: str, fresh: bool = False) -> None:
+        try:
+            view = await window.next()  # join before leaving, since it may be the same conversation
+        except Refused:
+            await window.close(quit=False)
+            raise
+        await self._leave(quit=False)
+        window.launch = replace(window.launch, cwd=window.stored.cwd)
+        self.window, self._file_told = window, ""
+        self.panel = Panel(self._request.chat, self._channel.plugin, window, self._options, title)
+        await self.panel.take(view)
+        if fresh and window.launch.instructions:
+            source = conversations.master_file(self._options, self._request, window.launch)
+            self.panel.note(f"master prompt: {source or 'inline text'}")
+        await self._channel.reloads.tell(Seen(self._request.chat, view))
+        self._tasks = await self._channel.nursery.start(self._watch)
+        if not self._request.hidden and self._request.do != "close":
+            await self._background(self._wake)
+
+    async def _watch(self, task_status: trio.TaskStatus[trio.Nursery]) -> None:
+        window, panel = self.window, self.panel
+        async with trio.open_nursery() as tasks:
+            tasks.start_soon(panel.animate)
+            task_status.started(tasks)
+            try:
+                while True:
+                    view = await window.next()
+                    await panel.take(view)
+                    await self._channel.reloads.tell(Seen(self._request.chat, view))
+                    panel.paint()
+                    await self._channel.plugin.flush()
+                    await trio.sleep(PAINT_SECONDS)
+            except NotFound:
+                self._call("sync")  # another editor cleared it: the answer opens it afresh
+            except Refused as error:
+                panel.note(str(error), "error")
+                panel.stop()
+            self._tasks = None
+            tasks.cancel_scope.cancel()
+
+    async def _leave(self, quit: bool = True) -> None:
+        if self._tasks:
+            self._tasks.cancel_scope.cancel()
+            self._tasks = None
+            await self.window.close(quit)
+
+    async def _background(self, job: Callable[[], Awaitable[None]]) -> None:
+        """Returns once the job waits, so what it has asked of the conversation keeps its place in line."""
+
+        async def run(task_status: trio.TaskStatus[None]) -> None:
+            task_status.started()
+            try:
+                await job()
+            except Refused as error:
+                self.panel.fail(str(error))
+            self.panel.paint()
+
+        if self._tasks:
+            await self._tasks.start(run)
+
+    async def _wake(self) -> None:
+        if not (await self.window.wake()).models:
+            raise Refused(NO_MODEL)
+        self.panel.status.revive()
+
+    async def _restart(self) -> None:
+        await self.window.restart()
+        self.panel.status.revive()
+        self.panel.note("pi restarted")
+
+    async def _clear(self) -> None:
+        """An inherited or picked conversation is left as it is; the context's own is archived."""
+        id = conversations.own_id(self._request) if self._keyed() else ""
+        launch = self._launch()
+        await self._leave()
+        if id:
+            with suppress(NotFound):
+                await (await self._client.open(launch, id)).archive()
+        await self._show(await self._find_or_create(id), NEW, fresh=True)
+
+    # What the user sends.
+
+    async def _send(self, request: Request, id: str) -> None:
+        folders = (request.cwd, self._folder)
+        extras = await trio.to_thread.run_sync(context.mentioned, request.text, request.gathered, folders)
+        text = request.text or (context.label(request.gathered.range) if request.gathered.range else "")
+        attachments = [extra for extra in extras if isinstance(extra, Attachment)]
+        switched = self._file_told not in ("", request.file)
+        if request.file and self._options.context_file:
+            attachments.insert(0, context.file_line(request.file, switched))
+        images = tuple(extra for extra in extras if isinstance(extra, Image))
+        prompt = Prompt(id, text, images, tuple(attachments), self._options.streaming_behavior == "steer")
+        await self.window.send(prompt)
+        if not text.startswith("/"):  # a command may never reach the model
+            self._file_told = request.file
+        if request.hidden:
+            await self.window.park()
+
+    async def _answer(self, id: str, given: int | str | None) -> None:
+        """A number is a choice's index."""
+        dialog = next((dialog for dialog in self.panel.state.dialogs if dialog.id == id), None)
+        choices = dict(enumerate(render.choices(dialog))) if dialog else {}
+        label, value = choices.get(given, (None, None)) if isinstance(given, int) else (given, given)
+        if not (dialog and await self.window.answer(id, value)):
+            self.panel.note("That question had closed already, so pi did not get your answer.", "warning")
+            if isinstance(given, str):
+                self._call("draft", given, id)
+        else:
+            self.panel.note(render.answered(dialog, label))
+
+    # What the user looks for.
+
+    def _point(self, request: Request) -> None:
+        display = self.panel.display
+        key, rows = display.chat.at(request.line)
+        item = display.items.get(key)
+        if request.do == "jump" and (target := jumps.find(item, rows, request.column, self._folder)):
+            self._call("jump", *target)
+        elif isinstance(item, Tool):
+            if isinstance(whole := item.details.get("fullOutputPath"), str) and Path(whole).is_file():
+                self._call("output", whole)
+            else:
+                display.fold(item)
+                self._call("cursor", request.line - len(rows) + 2)
+
+    def _report(self, news: str, path: str) -> None:
+        if news == "changed":
+            self._reloaded[path] = 1
+        text = DISK_NEWS.get(news, "{}").format(render.short_path(path, self._folder))
+        self.panel.note(text, "info" if news == "changed" else "warning")
+
+    async def _offer(self, what: str) -> None:
+        info = await self.window.wake()
+        command, now, names = ("/model", info.model, [model.id for model in info.models])
+        if what == "effort":
+            command, now, names = ("/thinking", info.thinking, list(info.thinking_levels))
+        if not names:
+            raise Refused(NO_MODEL)
+        choices = [(f"{'*' if name == now else ' '} {name}", {"text": f"{command} {name}"}) for name in names]
+        self._call("pick", what.capitalize(), "send", choices)
+
+    async def _list(self, query: str) -> None:
+        inside = Path(self._folder).is_relative_to(self._request.cwd)
+        launch = replace(self.window.launch, cwd=self._request.cwd if inside else self._folder)
+        found = await trio.to_thread.run_sync(conversations.search, launch, query)
+        if not found:
+            self.panel.note(f"No conversation under {launch.cwd}" + f" holds {query!r}" * bool(query) + ".")
+            return
+        choices = [(conversations.label(one, self.window.stored.id), {"id": one.id}) for one in found]
+        self._call("pick", "Conversations", "resume", choices)

@@ -1,0 +1,112 @@
+"""Keeps one chat of the plugin's in step with one conversation. Says only what has changed."""
+
+import math
+import os
+from typing import Any
+
+import trio
+
+from actors.client import Window
+from actors.view import Draft, Level, State, User, View
+from bridges.vim import render
+from bridges.vim.context import as_typed
+from bridges.vim.display import Display
+from bridges.vim.options import Options
+from bridges.vim.protocol import Plugin
+from bridges.vim.status import FRAME_SECONDS, STOPPED, Status
+from bridges.vim.text import brief
+
+HISTORY = 200
+KEYS = "Enter sends · CTRL-J adds a line · :help piact"
+
+
+class Panel:
+    def __init__(self, chat: int, plugin: Plugin, window: Window, options: Options, title: str) -> None:
+        env, folder = window.launch.env, window.stored.cwd
+        label = brief(env.get("PIACT_LABEL", ""))
+        where = os.path.normpath(os.path.join("~", render.short_path(folder, env.get("HOME", "~"))))
+        header = [title + f" ({label})" * bool(label), f"  in {brief(where, 1000)}", f"  {KEYS}"]
+        self.display = Display(header, folder, options)
+        self.status = Status(label)
+        self.state = State()
+        self.hidden = False
+        self._next_frame = trio.CancelScope()
+        self._chat, self._plugin = chat, plugin
+        self._told: dict[str, Any] = {}
+        self._tell("session", window.stored.id)
+
+    def note(self, text: str, level: Level = "info", topic: str = "") -> None:
+        self.display.note(render.MARKS[level], text, topic)
+
+    async def take(self, view: View) -> None:
+        items = self.display.load(view.items) if view.whole else view.items
+        for count, item in enumerate(items, 1):
+            self.display.show(item)
+            if count % 200 == 0:
+                await trio.lowlevel.checkpoint()  # a long history holds up no other chat
+        if view.whole:
+            typed = (as_typed(item.text)[0] for item in view.items if isinstance(item, User))
+            self._tell("history", [text.replace("\0", "") for text in typed if text][-HISTORY:])
+        for draft in (item for item in view.items if isinstance(item, Draft)):
+            self._plugin.call(self._chat, "draft", draft.text.replace("\0", ""), draft.key)
+        if len(view.state.editors) > max(len(self.state.editors), 1):
+            self.note(f"This conversation is shared: it is open in {', '.join(view.state.editors)}.")
+        # A quick turn can begin and end between two views.
+        if view.state.busy or (not view.whole and view.state.ended != self.state.ended):
+            self.status.begin(trio.current_time())
+            self._tell("busy", True)
+        if not view.state.busy:
+            self.status.end(view.state)
+        self.state = view.state
+
+    def fail(self, reason: str) -> None:
+        self.note(reason, "error", topic="failure")
+        self.status.rest = STOPPED
+
+    def stop(self) -> None:
+        """No more views will come."""
+        self.state = State(info=self.state.info)
+        self.status.end(self.state)
+        self.status.rest = STOPPED
+        self.paint()
+
+    async def animate(self) -> None:
+        """Turns the spinner while nothing else paints."""
+        while True:
+            with self._next_frame:
+                await trio.sleep_forever()
+            self._next_frame = trio.CancelScope()
+            self.paint()
+            await self._plugin.flush()
+
+    def paint(self) -> None:
+        now = trio.current_time()
+        self._next_frame.deadline = now + FRAME_SECONDS if self.state.busy else math.inf
+        if self.status.becomes_overdue(now, limit := self.display.options.run_timeout):
+            self.display.note("⏱", f"pi run exceeded {limit:g}s - may be stuck; :PiClose to force-stop")
+        self.display.end_with(self.state)
+        self._tell("languages", dict(self.display.languages))
+        for name, page in (("chat", self.display.chat), ("thinking", self.display.thinking)):
+            for patch in page.take_patches():
+                self._plugin.call(self._chat, "patch", name, *patch)
+        info = self.state.info
+        commands = [(command.name, brief(command.description, 60)) for command in info.commands]
+        self._tell("words", commands, [model.id for model in info.models], info.thinking_levels)
+        text = self.status.text(self.state, now, self.hidden)
+        self._tell("status", text, brief(info.model), render.usage(info))
+        self._tell("question", self._question())
+        self._tell("busy", self.state.busy)
+
+    def _question(self) -> dict[str, Any]:
+        if not self.state.dialogs:
+            return {}
+        dialog = self.state.dialogs[0]
+        title = brief(f"{dialog.title} {dialog.message}" if dialog.kind == "confirm" else dialog.title)
+        fields = {"id": dialog.id, "kind": dialog.kind, "title": title}
+        labels = [label for label, _ in render.choices(dialog)]
+        return fields | {"choices": labels, "text": dialog.message.replace("\0", "").replace("\r\n", "\n")}
+
+    def _tell(self, name: str, *arguments: Any) -> None:
+        if self._told.get(name) != arguments:
+            self._told[name] = arguments
+            self._plugin.call(self._chat, name, *arguments)

@@ -1,0 +1,107 @@
+"""How each thing looks in a chat. runtime/syntax/piact.vim colours lines by the marks that start them."""
+
+import json
+import os
+
+from actors.view import Dialog, Info, Level, Prompt, Tool, User
+from bridges.vim import diffs
+from bridges.vim.context import as_typed
+from bridges.vim.options import Options
+from bridges.vim.text import brief, counted, hanging, lines, pieces
+
+MARKS: dict[Level, str] = {"info": "ℹ", "warning": "⚠", "error": "⛔"}
+QUIET_TOOLS = ("read", "edit", "write")  # their output repeats the file, or the diff
+FOLDED_WIDTH = 300
+
+
+def short_path(path: str, folder: str) -> str:
+    return os.path.relpath(path, folder) if path.startswith(folder.rstrip("/") + "/") else path
+
+
+def user(item: User) -> list[str]:
+    typed, switched_to = as_typed(item.text)
+    if switched_to and not typed:
+        return hanging(MARKS["info"], f"pi-chat: context file switched: {switched_to}")
+    extras = [name for name, _ in item.attached if name]
+    if item.images:
+        extras.append(counted(len(item.images), "image"))
+    return hanging("❯", typed) + [f"  ⧉ {brief(name)}" for name in extras]
+
+
+def tool(item: Tool, options: Options, folder: str, unfolded: bool) -> list[str]:
+    subject = _subject(item, folder)
+    if unfolded:
+        shown = hanging(f"  ⚙ {brief(item.name)}", subject, "    ┆ ")
+    else:
+        shown = [f"  ⚙ {brief(item.name)} {brief(subject)}".rstrip()]
+    if unfolded or options.tool_diff:
+        shown += _folded(diffs.preview(item), "    ", 0 if unfolded else options.tool_diff_max)
+    if item.status != "running":
+        shown.append(f"  ✓ {brief(item.name)}" if item.status == "done" else f"  ✗ {brief(item.name)} failed")
+    output = lines(item.output) if item.output.strip() else []
+    output += [f"[{brief(image.mime_type)} image]" for image in item.images]
+    most = options.tool_output
+    if item.status == "failed":
+        most = most or Options().tool_output
+    elif item.name in QUIET_TOOLS:
+        most = 0
+    if unfolded or most:
+        shown += _folded(output, "    │ ", 0 if unfolded else most, newest=item.status == "running")
+    return shown
+
+
+def _subject(item: Tool, folder: str) -> str:
+    args = item.args
+    path = short_path(str(args.get("path") or ""), folder)
+    if known := " ".join(str(part) for part in (args.get("command"), args.get("pattern"), path) if part):
+        return known
+    return json.dumps(args, ensure_ascii=False) if args else ""
+
+
+def _folded(rows: list[str], margin: str, most: int, newest: bool = False) -> list[str]:
+    """At most so many rows, or with 0 all of them."""
+    if not most:
+        return [margin + piece for row in rows for piece in pieces(row)]
+    kept = rows[-most:] if newest else rows[:most]
+    shown = [margin + row[:FOLDED_WIDTH] + "…" * (len(row) > FOLDED_WIDTH) for row in kept]
+    if len(rows) <= most:
+        return shown
+    rest = f"{margin}… {counted(len(rows) - most, 'earlier line' if newest else 'more line')}"
+    return [rest, *shown] if newest else [*shown, rest]
+
+
+def queued(prompt: Prompt) -> str:
+    return f"↳ {'steering' if prompt.steer else 'queued'}: {brief(prompt.text)}"
+
+
+def choices(dialog: Dialog) -> list[tuple[str, str | bool]]:
+    """Each one's label, and the answer that it stands for."""
+    if dialog.kind == "confirm":
+        return [("Yes", True), ("No", False)]
+    return [(brief(option), option) for option in dialog.options]
+
+
+def question(dialog: Dialog, waiting: int) -> list[str]:
+    first, *body = lines(dialog.title)
+    if dialog.message and dialog.kind != "editor":
+        body += lines(dialog.message if dialog.kind == "confirm" else f"({dialog.message})")
+    body += [f"{number}. {label}" for number, (label, _) in enumerate(choices(dialog), 1)]
+    more = f" ({waiting} more to come)" if waiting else ""
+    return [f"┏ {first}", *(f"┃ {line}" for line in body), f"┗ CTRL-A or :PiAnswer to answer{more}"]
+
+
+def answered(dialog: Dialog, label: str | None) -> str:
+    """Typed answers are left out, since they may be secrets."""
+    outcome = "cancelled" if label is None else label if choices(dialog) else "answered"
+    return f"{brief(dialog.title)} → {outcome}"
+
+
+def usage(info: Info) -> str:
+    parts = []
+    if info.tokens and info.context_window:
+        size = info.context_window
+        window = f"{size / 1e6:.2g}M" if size >= 1e6 else f"{size / 1e3:.0f}k"
+        parts.append(f"{info.tokens / size:.1%}/{window}")
+    if info.tokens or info.cost:
+        parts.append(f"${info.cost:.2f}")
+    return " ".join(parts)

@@ -1,0 +1,96 @@
+scriptencoding utf-8
+" The chats: one for each tab. A chat is a dictionary that holds all of its own state, and its two panels.
+
+let s:chats = {}
+let s:last_id = 0
+
+function! piact#chat#all() abort
+  return values(s:chats)
+endfunction
+
+function! piact#chat#current() abort
+  return get(s:chats, exists('b:piact') ? b:piact.chat : get(t:, 'piact_chat'), {})
+endfunction
+
+function! piact#chat#create() abort
+  call piact#layout#watch()
+  call piact#reload#watch()
+  let file = exists('t:piact_file') ? remove(t:, 'piact_file') : piact#context#file()
+  let chat = s:orphan(file)
+  if empty(chat)
+    let s:last_id += 1
+    let number = 1
+    while index(map(piact#chat#all(), 'v:val.number'), number) >= 0
+      let number += 1
+    endwhile
+    let suffix = number > 1 ? number . '__' : '__'
+    let chat = {'id': s:last_id, 'number': number, 'session': '', 'file': file, 'visited': piact#context#file(),
+          \ 'hidden': 0, 'busy': 0, 'status': {}, 'question': {}, 'history': [], 'recalled': [],
+          \ 'unconfirmed': [], 'drafts': {}, 'commands': [], 'models': [], 'efforts': [],
+          \ 'chat': piact#buffer#new(s:last_id, 'chat', '__PiChat' . suffix, ['pi chat', '']),
+          \ 'thinking': piact#buffer#new(s:last_id, 'thinking', '__PiChatThinking' . suffix, [])}
+    let s:chats[chat.id] = chat
+  endif
+  let t:piact_chat = chat.id
+  if piact#chat#has_rival()
+    call piact#ui#say('vim-pi-chat is still installed, and has the same commands. Remove it.')
+  endif
+  return chat
+endfunction
+
+" A chat whose tab was closed waits, with its draft, for the next :PiOpen on its file.
+function! s:orphan(file) abort
+  let housed = map(gettabinfo(), {_, tab -> get(tab.variables, 'piact_chat')})
+  return get(filter(piact#chat#all(), {_, chat -> chat.file ==# a:file && index(housed, chat.id) < 0}), 0, {})
+endfunction
+
+function! piact#chat#has_rival() abort
+  return !empty(globpath(&runtimepath, 'plugin/pi_chat.vim', 1, 1))
+endfunction
+
+function! piact#chat#close(chat) abort
+  call piact#chat#request(a:chat, 'close')
+  call piact#calls#question(a:chat, {})
+  unlet s:chats[a:chat.id]
+  call piact#buffer#wipe(a:chat.thinking)
+  call piact#buffer#wipe(a:chat.chat)
+  call piact#chat#announce('PiClosed')
+endfunction
+
+function! piact#chat#request(chat, do, fields = {}) abort
+  let options = {}
+  for name in filter(keys(g:), 'v:val =~# "^pi_chat_"')
+    let options[name[8:]] = s:plain(g:[name])
+  endfor
+  if a:do ==# 'send'
+    call add(a:chat.unconfirmed, a:fields.text)
+  endif
+  call piact#job#send(extend({'chat': a:chat.id, 'do': a:do, 'editor': has('nvim') ? 'Neovim' : 'Vim',
+        \ 'session': a:chat.session, 'cwd': getcwd(), 'file': a:chat.file, 'hidden': a:chat.hidden,
+        \ 'options': options}, a:fields))
+endfunction
+
+function! s:plain(value) abort
+  return type(a:value) == v:t_list ? map(copy(a:value), 's:plain(v:val)')
+        \ : index([v:t_string, v:t_number, v:t_float, v:t_bool], type(a:value)) < 0 ? [string(a:value)] : a:value
+endfunction
+
+" Tell the hub if the chat's last window has gone, or one has come. `wake` tells it in any case.
+function! piact#chat#notice_windows(chat, wake = 0) abort
+  let [was_hidden, a:chat.hidden] = [a:chat.hidden, empty(win_findbuf(a:chat.chat.buffer))]
+  if a:wake || a:chat.hidden != was_hidden
+    call piact#chat#request(a:chat, a:chat.hidden ? 'sync' : 'open')
+    if !a:chat.hidden
+      call piact#chat#announce('PiOpened')
+    elseif a:chat.busy
+      call piact#ui#say('pi is still working. :PiOpen shows it, :PiAbort stops it.')
+    endif
+  endif
+  call piact#question#remind(a:chat)
+endfunction
+
+function! piact#chat#announce(event) abort
+  if exists('#User#' . a:event)
+    execute 'doautocmd <nomodeline> User' a:event
+  endif
+endfunction

@@ -1,0 +1,91 @@
+" What the editor knows that a prompt may need. The hub puts it into words.
+
+" The file that the user is looking at, or looked at last.
+function! piact#context#file() abort
+  let path = s:path(winbufnr(piact#layout#code_window()))
+  return path ==# '' ? s:path(bufnr('#')) : path
+endfunction
+
+function! s:path(buffer) abort
+  let name = a:buffer > 0 && getbufvar(a:buffer, '&buftype') ==# '' ? bufname(a:buffer) : ''
+  return name ==# '' || name =~# '^\a[[:alnum:]+.-]*://' || isdirectory(name) ? '' : getbufinfo(a:buffer)[0].name
+endfunction
+
+" Only a move to another file counts, so :PiFile holds until then.
+function! piact#context#track(chat) abort
+  let path = s:path(bufnr())
+  if empty(a:chat) || path ==# '' || path ==# a:chat.visited
+    return
+  endif
+  let a:chat.visited = path
+  if piact#option('track_files') && path !=# a:chat.file
+    let a:chat.file = path
+    call piact#chat#request(a:chat, 'sync')
+  endif
+endfunction
+
+function! s:buffer(chat) abort
+  let path = resolve(a:chat.file)
+  let found = filter(getbufinfo({'bufloaded': 1}), {_, buffer -> path !=# '' && resolve(buffer.name) ==# path})
+  return empty(found) ? -1 : found[0].bufnr
+endfunction
+
+" pi reads the disk, so deal with unsaved changes in the context file. Returns whether to go on and send.
+function! piact#context#settle(chat) abort
+  call piact#context#track(a:chat)
+  if a:chat.file ==# ''
+    let a:chat.file = piact#context#file()
+  endif
+  let buffer = s:buffer(a:chat)
+  if !piact#option('context_file') || !getbufvar(buffer, '&modified', 0)
+    return 1
+  endif
+  let name = strtrans(fnamemodify(a:chat.file, ':t'))
+  let choice = piact#option('autosave_context') ? 1
+        \ : confirm(name . ' has unsaved changes. Save them for pi?', "&Yes\n&No, pi uses the disk\n&Cancel", 1)
+  redraw
+  try
+    if choice == 1
+      call piact#reload#in_buffer(buffer, 'update')
+    endif
+  catch
+    call piact#ui#say('Nothing was sent: ' . substitute(v:exception, '^Vim(\a*):', '', ''))
+    return 0
+  endtry
+  return choice == 1 || choice == 2
+endfunction
+
+function! piact#context#gather(chat, text, range) abort
+  let window = piact#layout#code_window()
+  let buffer = window ? winbufnr(window) : s:buffer(a:chat)
+  let found = {}
+  if !empty(a:range)
+    let found.range = s:excerpt(bufnr(), a:range[0], a:range[1])
+  endif
+  if a:text =~# '@quickfix'
+    let found.quickfix = s:places(getqflist())
+  endif
+  if buffer > 0 && a:text =~# '@buffer'
+    let found.buffer = s:excerpt(buffer, 1, '$')
+  endif
+  if buffer > 0 && a:text =~# '@selection'
+    let ends = map(filter(getmarklist(buffer), {_, mark -> mark.mark =~# '[<>]'}), 'v:val.pos[1]')
+    let found.selection = empty(ends) ? v:null : s:excerpt(buffer, min(ends), max(ends))
+  endif
+  if buffer > 0 && a:text =~# '@diagnostics'
+    " Vim has no diagnostics of its own: its linters fill the location list.
+    let own = has('nvim') ? luaeval('vim.diagnostic.toqflist(vim.diagnostic.get(_A))', buffer) : []
+    let found.diagnostics = s:places(empty(own) ? getloclist(window) : own)
+  endif
+  return found
+endfunction
+
+function! s:excerpt(buffer, first, last) abort
+  let path = s:path(a:buffer)
+  return {'path': path ==# '' ? bufname(a:buffer) : path, 'filetype': getbufvar(a:buffer, '&filetype'),
+        \ 'first': a:first, 'lines': getbufline(a:buffer, a:first, a:last)}
+endfunction
+
+function! s:places(entries) abort
+  return map(a:entries, {_, entry -> {'path': s:path(entry.bufnr), 'line': entry.lnum, 'text': entry.text}})
+endfunction

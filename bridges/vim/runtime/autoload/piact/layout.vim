@@ -1,0 +1,137 @@
+" Windows: where panels open, and how they keep out of the user's way.
+
+function! piact#layout#watch() abort
+  augroup piact_layout
+    autocmd!
+    " Windows may not be changed in the middle of the command that fires these.
+    autocmd BufEnter,BufWinEnter,BufWinLeave,BufFilePost,WinClosed,TabEnter * call s:settle_soon()
+    autocmd QuitPre * ++nested call s:quitting()
+  augroup END
+endfunction
+
+" Open a window on a panel, and stay in this one. Returns whether there was room.
+function! piact#layout#show(panel) abort
+  if piact#buffer#window(a:panel)
+    return 1
+  endif
+  let vertical = a:panel.kind ==# 'chat' && index(['split', 'new'], piact#option('split')) < 0
+  let room = vertical ? &columns : &lines
+  let size = piact#option(a:panel.kind ==# 'chat' ? 'width' : 'thinking_height')
+  let size = float2nr(size <= 0 ? room * 0.3 : size < 1 || size is 1.0 ? room * size : size)
+  " The default width is also the default height, which is more than most screens have.
+  let size = max([1, size > room - (vertical ? 20 : 8) ? room / 2 : size])
+  let [here, before] = [win_getid(), win_getid(winnr('#'))]
+  try
+    execute 'keepalt botright' size . (vertical ? 'vsplit' : 'split')
+  catch /:E36:/
+    call piact#ui#say('There is no room for another window. Close one, and try again.')
+    return 0
+  endtry
+  call piact#buffer#enter(a:panel)
+  execute 'setlocal' (vertical ? 'winfixwidth' : 'winfixheight')
+  let thinking = a:panel.kind ==# 'chat' ? piact#buffer#window(piact#chat#current().thinking) : 0
+  if thinking && win_gotoid(thinking)  " it belongs under the chat too
+    execute 'wincmd J | resize' winheight(0)
+  endif
+  noautocmd call win_gotoid(before)
+  call win_gotoid(here)
+  return 1
+endfunction
+
+function! piact#layout#hide(panel) abort
+  while piact#buffer#window(a:panel) && winnr('$') > 1
+    execute bufwinnr(a:panel.buffer) 'hide'
+  endwhile
+endfunction
+
+" The window with the user's file: the latest one, or 0.
+function! piact#layout#code_window() abort
+  let windows = [win_getid(), get(t:, 'piact_code'), win_getid(winnr('#'))] + s:windows()
+  return get(filter(windows, {_, id -> win_id2win(id) && s:is_for_files(id)}), 0)
+endfunction
+
+function! piact#layout#go_to_code() abort
+  if !win_gotoid(piact#layout#code_window())
+    topleft vnew
+  endif
+endfunction
+
+" Show a buffer where the user's files are. A diff that the user set up keeps its windows.
+function! piact#layout#edit(buffer, position) abort
+  let showing = filter(s:windows(), {_, id -> winbufnr(id) == a:buffer && s:is_for_files(id)})
+  if !win_gotoid(get(showing, 0))
+    call piact#layout#go_to_code()
+    if &diff || (exists('+winfixbuf') && &winfixbuf)
+      aboveleft new
+    endif
+    execute 'silent hide buffer' a:buffer
+    let &buflisted = &buflisted || &buftype ==# ''
+  endif
+  normal! m'
+  call cursor(a:position)
+  normal! zv
+endfunction
+
+function! s:windows() abort
+  return map(range(1, winnr('$')), 'win_getid(v:val)')
+endfunction
+
+function! s:is_panel(window) abort
+  return !empty(getwinvar(a:window, 'piact')) || !empty(getbufvar(winbufnr(a:window), 'piact'))
+endfunction
+
+function! s:is_for_files(window) abort
+  return !s:is_panel(a:window) && win_gettype(a:window) ==# '' && getwinvar(a:window, '&buftype') ==# ''
+endfunction
+
+function! s:settle_soon() abort
+  call timer_stop(get(s:, 'timer', -1))
+  let s:timer = timer_start(0, {-> s:settle()})
+endfunction
+
+function! s:settle() abort
+  if getcmdwintype() ==# ''
+    call map(s:windows(), 's:defend(v:val)')
+  endif
+  if s:is_for_files(win_getid())
+    let t:piact_code = win_getid()
+  endif
+  call piact#context#track(piact#chat#current())
+  call map(piact#chat#all(), 'piact#chat#notice_windows(v:val)')
+endfunction
+
+" A file that was opened in a panel's window moves to the user's own, if there is one.
+function! s:defend(window) abort
+  let [panel, intruder] = [getwinvar(a:window, 'piact'), winbufnr(a:window)]
+  if empty(panel) || intruder == panel.buffer
+    return
+  endif
+  let movable = bufloaded(panel.buffer) && piact#layout#code_window() && !piact#buffer#window(panel)
+  call setwinvar(a:window, 'piact', {})
+  if movable
+    let [here, position] = [win_getid(), getcurpos(a:window)[1:2]]
+    call win_gotoid(a:window)
+    call piact#buffer#enter(panel)
+    if empty(getbufvar(intruder, 'piact')) && bufexists(intruder)
+      call piact#layout#edit(intruder, position)
+    endif
+    if here != a:window
+      call win_gotoid(here)
+    endif
+  endif
+endfunction
+
+" Vim itself exits in spite of help, preview and floating windows.
+function! s:quitting() abort
+  if !piact#option('quit_with_last_window') || s:is_panel(win_getid()) || win_gettype() =~# 'popup\|command'
+    return
+  endif
+  let others = filter(s:windows(), {_, id -> id != win_getid() && win_gettype(id) !~# 'popup\|preview'
+        \ && getwinvar(id, '&buftype') !=# 'help'})
+  let helpers = filter(copy(others), {_, id -> s:is_panel(id) || getbufvar(winbufnr(id), 'piact_form', 0)})
+  if helpers == others
+    for window in others
+      execute win_id2win(window) 'hide'
+    endfor
+  endif
+endfunction

@@ -1,0 +1,102 @@
+" An extension's question. It waits in the chat, and only a command of the user's starts to answer it.
+
+function! piact#question#change(chat, question) abort
+  let old = a:chat.question
+  if get(old, 'id', '') ==# get(a:question, 'id', '')
+    return
+  endif
+  let a:chat.question = a:question
+  call piact#ui#close(get(old, 'picker'))
+  call piact#ui#close(get(old, 'toast'))
+  if bufexists(get(old, 'form', -1))
+    call s:withdraw(old)
+  endif
+  if !empty(a:question)
+    if a:question.kind ==# 'editor' && piact#buffer#window(a:chat.chat) && getcmdwintype() ==# ''
+      call s:open_form(a:chat, a:question)
+    endif
+    call piact#question#remind(a:chat)
+    call piact#chat#announce('PiQuestion')
+  endif
+endfunction
+
+" While the chat is out of sight, a corner of the screen says that it is asking.
+function! piact#question#remind(chat) abort
+  let question = a:chat.question
+  if !empty(question)
+    call piact#ui#close(get(question, 'toast'))
+    let question.toast = piact#buffer#window(a:chat.chat) ? 0
+          \ : piact#ui#toast(['pi is asking: ' . question.title, ':PiAnswer to answer'])
+  endif
+endfunction
+
+function! piact#question#answer(chat, text, cancel) abort
+  let question = a:chat.question
+  let Answer = {value -> piact#chat#request(a:chat, 'answer', {'id': question.id, 'value': value})}
+  if a:cancel
+    call Answer(v:null)
+  elseif question.kind =~# 'input\|editor'
+    return a:text ==# '' ? s:go_to_form(a:chat, question) : Answer(a:text)
+  elseif a:text ==# ''
+    let question.picker = piact#ui#pick(question.title, question.choices, {at -> Answer(at < 0 ? v:null : at)})
+  else
+    let at = index(question.choices, a:text)
+    let at = at >= 0 ? at : a:text =~# '^\d\+$' ? str2nr(a:text) - 1 : index(question.choices, a:text, 0, 1)
+    return at >= 0 && at < len(question.choices) ? Answer(at)
+          \ : piact#ui#say('Answer with one of: ' . join(question.choices, ', '))
+  endif
+endfunction
+
+function! s:go_to_form(chat, question) abort
+  if bufwinid(get(a:question, 'form', -1)) < 0
+    call s:open_form(a:chat, a:question)
+  endif
+  if win_gotoid(bufwinid(a:question.form)) && a:question.kind ==# 'input'
+    startinsert!
+  endif
+endfunction
+
+" A scratch buffer, which no :write or autosave can submit. It does not take the cursor.
+function! s:open_form(chat, question) abort
+  if !bufloaded(get(a:question, 'form', -1))
+    let a:question.form = piact#ui#scratch(a:question.kind ==# 'input' ? [''] : split(a:question.text, "\n", 1))
+  endif
+  let beside = piact#buffer#window(a:chat.chat)
+  call win_execute(beside ? beside : win_getid(), printf('silent! keepalt belowright sbuffer %d | resize %d',
+        \ a:question.form, a:question.kind ==# 'input' ? 1 : min([10, &lines / 4])))
+  call setbufvar(a:question.form, 'piact_form', 1)
+  call setbufvar(a:question.form, 'piact_asked', [a:chat, a:question])
+  call win_execute(bufwinid(a:question.form), 'call s:dress_form()')
+endfunction
+
+function! s:dress_form() abort
+  setlocal bufhidden=hide
+  setlocal statusline=\ Enter\ answers,\ CTRL-C\ cancels:\ %<%{b:piact_asked[1].title}
+  nnoremap <buffer> <CR> <Cmd>call <SID>submit(0)<CR>
+  nnoremap <buffer> <C-c> <Cmd>call <SID>submit(1)<CR>
+  inoremap <buffer> <C-c> <Esc><Cmd>call <SID>submit(1)<CR>
+  if b:piact_asked[1].kind ==# 'input'
+    inoremap <buffer> <CR> <Esc><Cmd>call <SID>submit(0)<CR>
+    nnoremap <buffer> <Esc> <Cmd>call <SID>submit(1)<CR>
+    inoremap <buffer> <Esc> <Esc><Cmd>call <SID>submit(1)<CR>
+  endif
+endfunction
+
+function! s:submit(cancel) abort
+  let [chat, question] = b:piact_asked
+  let value = a:cancel ? v:null : join(getline(1, '$'), "\n")
+  call piact#chat#request(chat, 'answer', {'id': question.id, 'value': value})
+  let form = bufnr()
+  wincmd p
+  execute 'bwipeout!' form
+endfunction
+
+" A form that the user is in, or has typed in, stays: its keys must not spill elsewhere, nor its text be lost.
+function! s:withdraw(question) abort
+  let text = join(getbufline(a:question.form, 1, '$'), "\n")
+  if bufnr() != a:question.form && text ==# (a:question.kind ==# 'input' ? '' : a:question.text)
+    execute 'silent! bwipeout!' a:question.form
+  else
+    let a:question.title = 'this question has closed'
+  endif
+endfunction

@@ -1,0 +1,76 @@
+scriptencoding utf-8
+" Messages, pickers and scratch buffers, in each editor's own way.
+
+let s:picks = {}
+let s:last_pick = 0
+
+" One line, cut so that it never needs a hit-enter prompt.
+function! piact#ui#say(text) abort
+  let text = strtrans(a:text)
+  while strdisplaywidth(text) >= v:echospace && strchars(text) > 1
+    let text = strcharpart(text, 0, min([v:echospace, strchars(text)]) - 2) . '…'
+  endwhile
+  redraw
+  echohl PiactWarning
+  echomsg text
+  echohl None
+endfunction
+
+" `Done` gets the index of the choice, or -1. Returns the popup, if there is one to close.
+function! piact#ui#pick(title, labels, Done) abort
+  if has('nvim')
+    let s:last_pick += 1
+    let s:picks[s:last_pick] = a:Done
+    call v:lua.require'piact'.pick(a:title, a:labels, s:last_pick)
+    return 0
+  endif
+  return popup_menu(map(copy(a:labels), 'strtrans(v:val)'), {'title': ' ' . strtrans(a:title) . ' ',
+        \ 'maxheight': &lines - 6, 'maxwidth': &columns - 6, 'wrap': 0, 'filter': function('s:filter'),
+        \ 'borderchars': ['─', '│', '─', '│', '┌', '┐', '┘', '└'],
+        \ 'callback': {_, number -> number ? a:Done(max([number - 1, -1])) : 0}})
+endfunction
+
+function! piact#ui#picked(pick, index) abort
+  call remove(s:picks, a:pick)(a:index)
+endfunction
+
+" Vim's own filter also takes a space for a yes.
+function! s:filter(popup, key) abort
+  return a:key ==# ' ' || popup_filter_menu(a:popup, a:key)
+endfunction
+
+function! piact#ui#toast(lines) abort
+  let width = min([max(map(copy(a:lines), 'strdisplaywidth(v:val)')), &columns / 2])
+  if !has('nvim')
+    return popup_create(a:lines, {'line': 1, 'col': &columns, 'pos': 'topright', 'maxwidth': width, 'wrap': 0,
+          \ 'padding': [0, 1, 0, 1], 'highlight': 'PiactToast'})
+  endif
+  let window = nvim_open_win(piact#ui#scratch(a:lines), 0, {'relative': 'editor', 'anchor': 'NE', 'row': 0,
+        \ 'col': &columns, 'width': width, 'height': len(a:lines), 'style': 'minimal', 'focusable': 0})
+  call setwinvar(window, '&winhighlight', 'NormalFloat:PiactToast')
+  call setwinvar(window, '&wrap', 0)
+  return window
+endfunction
+
+function! piact#ui#close(popup) abort
+  if a:popup && winbufnr(a:popup) > 0
+    call call(has('nvim') ? 'nvim_win_close' : 'popup_close', [a:popup, has('nvim')])
+  endif
+endfunction
+
+function! piact#ui#scratch(lines) abort
+  let buffer = bufadd('')
+  for [option, value] in items({'buftype': 'nofile', 'bufhidden': 'wipe', 'swapfile': 0, 'modeline': 0})
+    call setbufvar(buffer, '&' . option, value)
+  endfor
+  silent call bufload(buffer)
+  call setbufline(buffer, 1, a:lines)
+  return buffer
+endfunction
+
+function! piact#ui#view(lines) abort
+  call piact#layout#go_to_code()
+  execute 'belowright sbuffer' piact#ui#scratch(a:lines)
+  setlocal nomodifiable nowrap statusline=\ pi\ output\ (q\ closes)
+  nnoremap <buffer> q <Cmd>close<CR>
+endfunction

@@ -1,0 +1,49 @@
+"""A turn's progress in a few words, for the status line. No IO: the caller tells the time."""
+
+from actors.view import State
+from bridges.vim.text import brief
+
+FRAMES = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
+FRAME_SECONDS = 0.125
+READY, ABORTED, STOPPED = "pi chat", "aborted", "agent stopped"
+
+
+class Status:
+    def __init__(self, label: str) -> None:
+        self.since: float | None = None  # when the open turn began
+        self.overdue = False
+        self.rest = READY  # what it says between turns
+        self._label = label
+
+    def begin(self, now: float) -> None:
+        if self.since is None:
+            self.since = now
+
+    def end(self, state: State) -> None:
+        if self.since is None:
+            return
+        cancelled = any(outcome.reason == "cancelled" for outcome in list(state.ended.values())[-1:])
+        self.since, self.overdue, self.rest = None, False, ABORTED if cancelled else READY
+
+    def revive(self) -> None:
+        self.rest = self.rest.replace(STOPPED, READY)
+
+    def becomes_overdue(self, now: float, limit: float) -> bool:
+        """True once in a turn."""
+        if self.overdue or self.since is None or not 0 < limit < now - self.since:
+            return False
+        self.overdue = True
+        return True
+
+    def text(self, state: State, now: float, hidden: bool) -> str:
+        if state.dialogs:
+            words = "? pi is asking (:PiAnswer)"
+        elif self.since is not None:
+            seconds = now - self.since
+            doing = {"working": "pi is working", "starting": "starting pi"}.get(state.phase, "contacting pi")
+            words = f"{FRAMES[int(seconds / FRAME_SECONDS) % len(FRAMES)]} {doing} {int(seconds)}s"
+            words += " (long run: :PiClose to stop)" * self.overdue
+        else:
+            words = STOPPED if hidden and state.phase == "parked" else self.rest
+        extras = [self._label, *(brief(text) for _, text in sorted(state.statuses.items()))]
+        return "  · ".join(filter(None, (words, " · ".join(filter(None, extras)))))

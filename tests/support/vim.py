@@ -1,0 +1,165 @@
+"""Vim or Neovim on a real terminal, used as a person does."""
+
+import json
+import os
+import shlex
+import subprocess
+import uuid
+
+from tests.support.home import alive, require, script, wait_for
+
+# F9 runs a script in any mode, without leaving that mode, and after every key that was typed before it.
+VIMRC = """\
+set nocompatible encoding=utf-8 noswapfile noautoread nohidden ttimeout ttimeoutlen=10 laststatus=2
+syntax on
+noremap <F9> <Cmd>source $DO<CR>
+noremap! <F9> <Cmd>source $DO<CR>
+"""
+NORMAL = ("C-\\", "C-n")
+
+
+class Editor:
+    """`piact vim` on a file in `folder`. Any hit-enter prompt or Vim error fails the test."""
+
+    def __init__(
+        self, home, program, folder, name="main.txt", vimrc="", command=None, env=None, size=(200, 50)
+    ):
+        require(program)
+        self.home, self.program, self.folder = home, program, folder
+        self.file = folder / name if name else None
+        self._own = home.root / uuid.uuid4().hex[:8]
+        self._own.mkdir()
+        (self._own / "vimrc").write_text(VIMRC + vimrc)
+        self._log = self._own / "requests.jsonl" if home.fake else home.model.log
+        own = {"VIMINIT": f"source {self._own}/vimrc", "DO": f"{self._own}/do.vim"}
+        self.env = home.env | own | {"FAKE_PI_REQUESTS": str(self._log)} | (env or {})
+        argv = [*(command or ["piact", program]), "-i", "NONE", *([name] if name else [])]
+        columns, lines = map(str, size)
+        started = (
+            "new-session",
+            "-dP",
+            "-F#{pane_pid}",
+            "-x",
+            columns,
+            "-y",
+            lines,
+            "exec " + shlex.join(argv),
+        )
+        self.pid = int(self.tmux(*started))
+        self.shows("~" if command else "❯")
+
+    def tmux(self, *args, input=None):
+        command = [require("tmux"), "-u", "-f", os.devnull, "-S", self._own / "tmux", *args]
+        done = subprocess.run(
+            command, cwd=self.folder, env=self.env, input=input, capture_output=True, text=True
+        )
+        return done.stdout
+
+    def close(self):
+        self.tmux("kill-server")
+
+    def keys(self, *names):
+        self.tmux("send-keys", *names)
+
+    def type(self, text):
+        self.tmux("send-keys", "-l", "--", text)
+
+    def paste(self, text, marked):
+        self.tmux("load-buffer", "-", ";", "paste-buffer", *["-p"] * marked, input=text)
+
+    def screen(self):
+        return self.tmux("capture-pane", "-p")
+
+    def until(self, condition, what):
+        try:
+            return wait_for(condition, what, float(os.environ.get("VIM_TEST_DEADLINE", 60)))
+        except TimeoutError as error:
+            raise AssertionError(f"{error}\n{self.screen()}") from None
+
+    def shows(self, text):
+        self.until(lambda: text in self.screen(), f"the screen shows {text!r}")
+
+    def start(self, command, expression="0"):
+        """Run Ex commands, without waiting for them to end."""
+        answer = self._own / "answer"
+        answer.unlink(missing_ok=True)
+        report = f"call writefile([json_encode([{expression}, v:errmsg])], '{answer}~')"
+        (self._own / "do.vim").write_text(f"{command}\n{report}\ncall rename('{answer}~', '{answer}')\n")
+        screen = self.tmux("capture-pane", "-p", ";", "send-keys", "F9")
+        assert "Press ENTER" not in screen and "-- More --" not in screen, screen
+
+    def result(self):
+        answer = self._own / "answer"
+        self.until(answer.exists, "the editor responds")
+        value, error = json.loads(answer.read_text())
+        assert not error, f"{error}\n{self.screen()}"
+        return value
+
+    def eval(self, expression, after=""):
+        self.start(after, expression)
+        return self.result()
+
+    def ex(self, command):
+        self.eval("0", after=command)
+
+    def becomes(self, expression, value):
+        self.until(lambda: self.eval(expression) == value, f"{expression} is {value!r}")
+
+    def lines(self, name="__PiChat__"):
+        return self.eval(f"getbufline(bufnr('{name}'), 1, '$')")
+
+    def chat(self):
+        return "\n".join(self.lines())
+
+    def says(self, text):
+        """Wait for text in the chat, on screen or not."""
+        self.until(lambda: text in self.chat(), f"the chat says {text!r}")
+
+    def draft(self):
+        return self.chat().rpartition("\n❯ ")[2]
+
+    def status(self):
+        return self.eval("PiChatStatusText()")
+
+    def windows(self):
+        return self.eval("map(range(1, winnr('$')), 'bufname(winbufnr(v:val))')")
+
+    def go_to_code(self):
+        self.keys(*NORMAL, "C-w", "t")
+
+    def point_at(self, text, *keys):
+        """Put the cursor on the chat's last line that has this text, and press keys."""
+        self.keys(*NORMAL)
+        pattern = "\\V" + text.replace("\\", "\\\\").replace("'", "''")
+        assert self.eval(f"search('{pattern}', 'b')", after="call win_gotoid(bufwinid('__PiChat__')) | $")
+        self.keys(*keys)
+
+    def send(self, *steps, words=""):
+        self.ex(f"PiSend {words} {script(*steps) if steps else ''}")
+
+    def finish(self, *steps, words=""):
+        """Play the steps, and wait for the end of their turn."""
+        before = self.chat().count("\nΩ")
+        self.send(*steps, {"text": "Ω"}, words=words)
+        ended = lambda chat: chat.count("\nΩ") > before and "⏳" not in chat  # noqa: E731
+        self.until(lambda: ended(self.chat()), "the turn ends")
+
+    def quit(self, command=":qa!"):
+        self.keys(*NORMAL, command, "Enter")
+        self.until(lambda: not alive(self.pid), "the editor exits")
+
+    def requests(self):
+        return (
+            [json.loads(line) for line in self._log.read_bytes().splitlines()] if self._log.exists() else []
+        )
+
+    def model_saw(self, last=False):
+        """The text of the model's newest request, or just of its last user message."""
+        messages = self.requests()[-1]["messages"]
+        if last:
+            messages = [message for message in messages if message["role"] == "user"][-1:]
+        return "\n".join(_text(message.get("content") or "") for message in messages)
+
+
+def _text(content):
+    return content if isinstance(content, str) else "\n".join(p.get("text") or json.dumps(p) for p in content)
