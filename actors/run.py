@@ -161,7 +161,8 @@ class Run:
         while True:
             settled = self._settled
             state = await self._pi.call("get_state")
-            if not state["isStreaming"]:
+            # An extension can hold up a cancelled compaction, and pi takes no prompt until that ends.
+            if not state["isStreaming"] and not (self.aborted and state.get("isCompacting")):
                 return
             await settled.wait()
 
