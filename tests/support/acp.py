@@ -270,3 +270,32 @@ def cards_of(updates):
             if "terminal_exit" in meta:
                 card["exit_code"] = meta["terminal_exit"]["exit_code"]
     return list(cards.values())
+
+
+def failure(future):
+    """The error that a request is answered with."""
+    error = future.exception(DEADLINE)
+    assert isinstance(error, AcpError), error
+    return error
+
+
+def piact(home, *args, **env):
+    """Run a command of ours to its end."""
+    return subprocess.run(
+        ["piact", *args],
+        cwd=home.project,
+        env=home.env | env,
+        input="",
+        capture_output=True,
+        text=True,
+        timeout=DEADLINE,
+    )
+
+
+def kill_hub(home):
+    os.kill(json.loads(piact(home, "ps", "--json").stdout)["hub"]["pid"], signal.SIGKILL)
+
+
+def change_settings(home, **changes):
+    path = home.agent_dir / "settings.json"
+    path.write_text(json.dumps(json.loads(path.read_text()) | changes))

@@ -1,0 +1,89 @@
+from pathlib import Path
+
+import pytest
+
+from bridges.acp.saving import content_for
+from tests.support.acp import FILES, AcpError, Editor
+from tests.support.home import DEADLINE, edit, script, wait_for, write
+
+
+class Buffers:
+    """Zed's side of `fs/*`: it hides CRLF and the BOM, formats on save, and knows only the project."""
+
+    def __init__(self, editor):
+        self.unsaved, self.calls, self.project = {}, [], editor.home.project
+        editor.handlers = {"fs/read_text_file": self.read, "fs/write_text_file": self.write}
+
+    def read(self, params):
+        path = Path(params["path"])
+        self.calls.append("read")
+        if not path.is_relative_to(self.project):
+            raise AcpError(-32002, "Resource not found")
+        return {"content": self.unsaved.get(path, path.read_text("utf-8-sig") if path.exists() else "")}
+
+    def write(self, params):
+        path, text = Path(params["path"]), params["content"].rstrip() + "\n"
+        self.calls.append("write")
+        old = path.read_bytes().decode() if path.exists() else ""
+        path.write_text("\ufeff" * old.startswith("\ufeff") + text, newline="\r\n" if "\r" in old else "\n")
+        return {}
+
+
+def test_edits_go_through_the_editor_only_when_its_text_is_the_disks(home):
+    editor = Editor(home, FILES)
+    buffers, session, file = Buffers(editor), editor.new_session(), home.project / "a"
+
+    def run(step):
+        buffers.calls.clear()
+        editor.turn(session, script(step))
+        return buffers.calls
+
+    assert run(write("a", "one two  ")) == ["read", "write"]
+    (diff,) = editor.cards()[-1]["content"]
+    assert (diff["oldText"], diff["newText"], file.read_text()) == (None, "one two\n", "one two\n")
+
+    both = {"tools": edit("a", "one", "1")["tools"] + edit("a", "two", "2")["tools"]}
+    file.write_bytes("\ufeffone\r\ntwo\r\n".encode())
+    assert run(both) == ["read", "write"] * 2 and file.read_bytes() == "\ufeff1\r\n2\r\n".encode()
+
+    assert run(write(home.root / "outside", "x")) == ["read"] and (home.root / "outside").read_text() == "x"
+    assert "differs" not in editor.text()
+
+    file.write_text("disk\n")
+    buffers.unsaved[file] = "disk\nunsaved\n"
+    assert "write" not in run(edit("a", "disk", "pi"))
+    assert file.read_text() == "pi\n" and f"`{file}` differs from the disk" in editor.text()
+
+
+def test_the_disk_is_used_once_the_editor_has_left(fake_home):
+    editor = Editor(fake_home, FILES)
+    editor.prompt(editor.new_session(), script(write("a", "text")))
+    assert editor.question()["method"] == "fs/read_text_file"
+    editor.vanish()
+    file = fake_home.project / "a"
+    assert wait_for(lambda: file.exists() and file.read_text(), "the file is written") == "text"
+
+
+def test_a_cancelled_edit_is_written_nowhere(fake_home):
+    editor = Editor(fake_home, FILES)
+    session = editor.new_session()
+    turn, read = editor.prompt(session, script(write("a", "text"))), editor.question()
+    editor.cancel(session)
+    assert turn.result(DEADLINE)["stopReason"] == "cancelled"
+    editor.reply(read, content="")
+    editor.turn(session, script({"text": "next"}))
+    assert not editor.asked and not (fake_home.project / "a").exists()
+
+
+@pytest.mark.parametrize(
+    ("buffer", "before", "after", "content"),
+    [
+        ("a\n", "a\r\n", "b\r\n", "b\n"),
+        ("a\r\n", "a\r\n", "b\r\n", "b\r\n"),  # an editor that hides nothing
+        ("a\nb\n", "a\r\nb\n", "c\r\nb\n", None),  # mixed endings would all become one kind
+        ("a\n", "a\n", "a\r\n", None),
+        ("", "", "\ufeffa", None),
+    ],
+)
+def test_line_endings_that_the_editor_would_change_go_to_the_disk(buffer, before, after, content):
+    assert content_for(buffer, before, after) == content
