@@ -44,7 +44,7 @@ def ps(as_json: bool) -> str:
             str(row["pi_pid"] or "-"),
             str(sum(row["restarts"].values())),
             ", ".join(row["editors"]) or "-",
-            _home_relative(row["folder"]),
+            home_relative(row["folder"]),
         )
         for row in status["conversations"]
     ]
@@ -62,6 +62,6 @@ def printable(text: str) -> str:
     return "".join(character if character.isprintable() else "?" for character in text)
 
 
-def _home_relative(folder: str) -> str:
+def home_relative(folder: str) -> str:
     home = os.path.expanduser("~")
     return "~" + folder[len(home) :] if (folder + "/").startswith(home + "/") else folder

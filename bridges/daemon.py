@@ -24,7 +24,7 @@ from supervisors.hub import Hub
 from supervisors.supervisor import Child
 
 Serve = Callable[[Link, Client], Awaitable[None]]
-BRIDGES = ("acp", "vim")
+BRIDGES = ("acp", "vim", "terminal")
 IDLE_EXIT = 600.0
 CHECK_EVERY = 2.0
 

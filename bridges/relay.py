@@ -75,6 +75,15 @@ def hello(kind: str, args: list[str]) -> dict[str, object]:
     return {"kind": kind, "id": os.urandom(8).hex(), **place, **program}
 
 
+def serve(kind: str, args: list[str]) -> int:
+    """Relay standard input and output until the input ends."""
+    if os.environ.get("PIACT_STANDALONE"):
+        from bridges import daemon
+
+        return daemon.standalone(kind, args)
+    return Relay(kind, args).run()
+
+
 class Relay:
     def __init__(self, kind: str, args: list[str]) -> None:
         self._hello = hello(kind, args)

@@ -1,0 +1,51 @@
+"""Opens the chat, on a given conversation or on one that the user picks."""
+
+import os
+import sys
+
+from actors.errors import Refused
+from bridges import control
+from bridges.terminal.hub import Hub
+from bridges.text import brief
+
+
+def target_for(id: str | None) -> list[str]:
+    """With no id, a new conversation."""
+    if id:
+        return ["stored", id]
+    import uuid
+
+    return ["new", str(uuid.uuid4())]
+
+
+def chat(target: list[str] | None) -> int:
+    """`target` is as `choose` takes it. None offers a picker."""
+    if not (sys.stdin.isatty() and sys.stdout.isatty()):
+        raise Refused("The chat needs a terminal. In a script or a pipe, give the question as an argument.")
+    with Hub() as hub:
+        if target is None:
+            hub.request("list")
+        from bridges.terminal.chat import TURNS, Chat
+
+        hub.request("open", target=target or target_for(_pick(hub)), turns=TURNS)
+        Chat(hub).run()
+    return 0
+
+
+def _pick(hub: Hub) -> str | None:
+    """Open conversations come first, from any folder, and then the ones stored for this folder."""
+    from prompt_toolkit.shortcuts import choice
+
+    reply = next(iter(hub))
+    if "conversations" not in reply:
+        raise Refused(reply.get("refused", "The hub was stopped."))
+    stored = dict(reply["conversations"])
+    options: list[tuple[str | None, str]] = []
+    for row in (control.ask("ps") or {}).get("conversations", ()):
+        if row["editors"] or row["state"] != "parked":
+            title = stored.pop(row["id"], None) or row["name"] or control.home_relative(row["folder"])
+            options.append((row["id"], f"● {title} ({', '.join([row['state'], *row['editors']])})"))
+    options += [*stored.items(), (None, f"New conversation in {control.home_relative(os.getcwd())}")]
+    width = os.get_terminal_size().columns - 10
+    labelled = [(id, brief(label, width)) for id, label in options]
+    return choice("Attach to which conversation?", options=labelled) if options[1:] else None

@@ -1,0 +1,96 @@
+"""One question, whose answer goes to standard output. It imports only the standard library."""
+
+import os
+import stat
+import sys
+
+from actors.errors import Refused
+from bridges.terminal import answers
+from bridges.terminal.hub import Hub
+from bridges.terminal.protocol import Block, Question
+
+_FAILURES = {"cancelled": "The turn was cancelled.", "cut_off": "The answer is incomplete."}
+
+
+def ask(target: list[str], question: str) -> int:
+    """`target` is as `choose` takes it. Raises `Refused` unless the answer is whole."""
+    if not (text := f"{question}\n\n{_piped()}".strip()):
+        raise Refused("The question is empty. Give it as an argument, or pipe it in.")
+    with Hub() as hub:
+        turn = Turn(hub, os.urandom(8).hex(), command=text.startswith("/"))
+        hub.request("open", target=target)
+        hub.request("send", id=turn.id, text=text, steer=False)
+        try:
+            return turn.follow()
+        except KeyboardInterrupt:
+            if turn.ours:
+                hub.request("cancel")
+            raise
+        except BrokenPipeError:  # as under `head`
+            os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+            return 141
+
+
+def _piped() -> str:
+    mode = os.fstat(0).st_mode
+    data = sys.stdin.buffer.read() if stat.S_ISFIFO(mode) or stat.S_ISREG(mode) else b""
+    return data.decode("utf-8-sig", errors="replace")
+
+
+class Turn:
+    def __init__(self, hub: Hub, id: str, command: bool) -> None:
+        self.id = id
+        self.ours = False  # other windows' turns may come before and after it
+        self._hub = hub
+        self._command = command  # then a notice is the answer
+        self._seen: dict[str, int] = {}  # how much of each block
+        self._last = ("", "\n")  # the key and the text that were printed last
+
+    def follow(self) -> int:
+        for event in self._hub:
+            outcome = event.get("ended", {}).get(self.id)
+            for block in event.get("blocks", ()):
+                if block["kind"] == "user" and block["key"] not in self._seen:
+                    self.ours = block["key"] == self.id or (self.ours and not outcome)
+                if self.ours and not (outcome and block["text"] == outcome[1]):  # the error is told last
+                    self._show(block)
+                self._seen.setdefault(block["key"], sys.maxsize)
+            if self.ours and "status" in event and (question := event["status"]["question"]):
+                self._answer(question)
+            if outcome or "stopped" in event or event.get("unsent"):
+                reason, error = outcome or ("failed", event.get("refused", "The hub was stopped."))
+                self._print("", "")
+                if reason != "done":
+                    raise Refused(error or _FAILURES[reason])
+                break
+        return 0
+
+    def _show(self, block: Block) -> None:
+        key, kind = block["key"], block["kind"]
+        new = block["text"][max(self._seen.get(key, 0) - block["start"], 0) :]
+        self._seen[key] = max(self._seen.get(key, 0), block["start"] + len(block["text"]))
+        if new and (kind == "answer" or (kind == "notice" and self._command)):
+            self._print(key, new)
+        elif new and kind in ("notice", "problem"):
+            print(new, file=sys.stderr)
+
+    def _print(self, key: str, text: str) -> None:
+        """Blocks are a blank line apart, and the last one ends its line."""
+        last_key, last_text = self._last
+        gap = "\n" * (not last_text.endswith("\n")) + "\n" * bool(last_key and key) if key != last_key else ""
+        sys.stdout.buffer.write((gap + text).encode())
+        sys.stdout.buffer.flush()
+        self._last = (key, text)
+
+    def _answer(self, question: Question) -> None:
+        if question["id"] in self._seen:
+            return
+        self._seen[question["id"]], value = 0, None
+        print(*(line for _, line in question["rows"]), *answers.numbered(question), sep="\n", file=sys.stderr)
+        if sys.stdin.isatty():
+            print("answer: ", end="", file=sys.stderr, flush=True)
+            if typed := sys.stdin.readline():
+                value = answers.meant(question, typed.removesuffix("\n"))
+        if value is None:
+            print("The question was dismissed.", file=sys.stderr)
+        self._hub.request("answer", id=question["id"], value=value)

@@ -1,0 +1,37 @@
+"""Blocks become coloured lines."""
+
+from collections.abc import Iterable
+
+from markdown_it import MarkdownIt
+from rich.console import Console
+from rich.markdown import Markdown
+from rich.text import Text
+
+from bridges.terminal.protocol import Block, Row
+
+_PARSER = MarkdownIt(options_update={"html": False}).enable(["strikethrough", "table"])  # rich hides HTML
+
+
+class Painter:
+    def __init__(self) -> None:
+        self._console = Console()
+
+    def blocks(self, blocks: Iterable[Block]) -> str:
+        """Each with a blank line below it."""
+        painted = (self.rows(block["rows"]) or self._markdown(block) for block in blocks)
+        return "".join(f"{text}\n" for text in painted if text)
+
+    def rows(self, rows: Iterable[Row]) -> str:
+        with self._console.capture() as captured:
+            for style, line in rows:
+                self._console.print(Text(line, style, overflow="fold"))
+        return captured.get()
+
+    def _markdown(self, block: Block) -> str:
+        style = "dim italic" if block["kind"] == "thinking" else "none"
+        # Without hyperlinks, a link shows where it leads. ANSI colours suit a light terminal and a dark.
+        markdown = Markdown("", code_theme="ansi_dark", style=style, hyperlinks=False)
+        markdown.parsed = _PARSER.parse(block["text"])
+        with self._console.capture() as captured:
+            self._console.print(markdown)
+        return captured.get().lstrip("\n")
