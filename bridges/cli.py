@@ -38,8 +38,14 @@ def _vim(editor: str, args: list[str]) -> int:
     return launch(editor, args)
 
 
+def _folder(given: str) -> str:
+    if not os.path.isdir(folder := os.path.abspath(os.path.expanduser(given))):
+        raise Refused(f"The folder {folder} does not exist. Give another with --cwd.")
+    return folder
+
+
 def _parsed(argv: list[str]) -> int:
-    from bridges.parser import build
+    from bridges.parser import build, completion
 
     parser = build()
     options = parser.parse_args(argv)
@@ -48,10 +54,21 @@ def _parsed(argv: list[str]) -> int:
             from bridges.acp.login import terminal_login
 
             return terminal_login()
+        case "acp" if options.connect is not None:
+            from bridges.remote.client import connect
+
+            return connect(options.connect, options.token_file)
         case "acp":
             if options.standalone:
                 os.environ["PIACT_STANDALONE"] = "1"
-            return relay.serve("acp", [])
+            if options.cwd is None:
+                return relay.serve("acp", [])
+            os.chdir(_folder(options.cwd))
+            return relay.serve("acp", ["--remote"])
+        case "serve":
+            from bridges.remote.server import serve
+
+            return serve(options, _folder(options.cwd))
         case "attach":
             from bridges.terminal import attach, once
 
@@ -70,6 +87,16 @@ def _parsed(argv: list[str]) -> int:
             from bridges.doctor import doctor
 
             return doctor()
+        case "log":
+            from bridges import log
+
+            return log.show(options.lines, follow=not options.no_follow)
+        case "completion":
+            print(completion(options.shell))
+        case "ps" if options.watch:
+            from bridges.watch import watch
+
+            return watch()
         case "ps" | "stop":
             from bridges import control
 

@@ -21,6 +21,7 @@ from actors.view import Json
 from bridges import __version__, relay
 from bridges.link import Dropped, Hello, Link
 from supervisors.hub import Hub
+from supervisors.outline import outline
 from supervisors.supervisor import Child
 
 Serve = Callable[[Link, Client], Awaitable[None]]
@@ -127,6 +128,7 @@ class Daemon:
             "version": __version__,
             "editors": len(self._links),
             "log": places.log_file(),
+            "tree": outline(self.hub.tree),
         }
         restarts = {child.name: child.restarts for child in self.hub.services}
         return {"hub": hub | {"restarts": restarts}, "conversations": conversations}

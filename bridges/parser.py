@@ -4,6 +4,7 @@ import argparse
 
 from bridges import __version__
 
+SHELLS = ("bash", "zsh", "fish")
 EXAMPLES = """\
 examples:
   piact vim main.py      Vim on main.py, with the chat open
@@ -42,6 +43,22 @@ def build() -> argparse.ArgumentParser:
     acp = command("acp", "serve the Agent Client Protocol on standard input and output")
     acp.add_argument("--standalone", action="store_true", help=standalone)
     acp.add_argument("--terminal-login", action="store_true", help="open pi, to log in")
+    afar = acp.add_mutually_exclusive_group()
+    afar.add_argument(
+        "--cwd", metavar="DIR", help="for an editor on another machine, as over ssh: work in DIR"
+    )
+    afar.add_argument("--connect", metavar="URL", help="use the `piact serve` at this ws:// or wss:// URL")
+    acp.add_argument("--token-file", metavar="FILE", help="with --connect; beats PIACT_TOKEN")
+
+    serve = command("serve", "serve the Agent Client Protocol over WebSocket")
+    serve.add_argument("--listen", metavar="HOST:PORT", required=True, help="such as 127.0.0.1:8765")
+    serve.add_argument("--cwd", metavar="DIR", default=".", help="where clients work; this folder by default")
+    serve.add_argument("--token-file", metavar="FILE", help="beats PIACT_TOKEN; with neither, one is made")
+    serve.add_argument(
+        "--allow-origin", metavar="URL", action="append", default=[], help="let this web page connect"
+    )
+    serve.add_argument("--cert", metavar="FILE", help="a PEM certificate; needed beyond loopback")
+    serve.add_argument("--key", metavar="FILE", help="its key, unless the same file holds it")
 
     setup = command("setup", "add piact to an editor")
     setup.add_argument("target", choices=("vim", "nvim", "zed"))
@@ -50,5 +67,25 @@ def build() -> argparse.ArgumentParser:
     command("doctor", "check pi, Node, credentials and editors")
     ps = command("ps", "show the hub and its conversations").add_mutually_exclusive_group()
     ps.add_argument("--json", action="store_true", help="for a program to read")
+    ps.add_argument("--watch", action="store_true", help="show the supervision tree, live")
+    log = command("log", "follow the hub's log")
+    log.add_argument("-n", "--lines", metavar="N", type=int, default=20, help="start with the last N lines")
+    log.add_argument("--no-follow", action="store_true", help="print those, and exit")
     command("stop", "end the hub, every pi and all that they started")
+    command("completion", "print a shell's completion script").add_argument("shell", choices=SHELLS)
     return parser
+
+
+def completion(shell: str) -> str:
+    import shtab
+
+    parser = build()
+    commands = next(action.choices for action in parser._actions if isinstance(action.choices, dict))
+    # The shell expands what this prints, and an id comes from a file.
+    ids = shtab.cmd("""piact ps | awk 'NR > 2 && $1 !~ /[^A-Za-z0-9._-]/ { print $1 }'""")
+    kinds = {"FILE": shtab.FILE, "DIR": shtab.DIRECTORY, "ID": ids}
+    for command in commands.values():
+        for action in command._actions:
+            if action.metavar in kinds:
+                action.complete = kinds[action.metavar]
+    return shtab.complete(parser, shell)

@@ -26,6 +26,7 @@ class Child:
     last: bool = False  # its return ends its supervisor
     restarts: int = 0
     ended: trio.Event = field(default_factory=trio.Event)  # for good, if it is never restarted
+    task: trio.lowlevel.Task | None = None  # the one that runs it now
     _scope: trio.CancelScope = field(default_factory=trio.CancelScope)
 
     def kill(self) -> None:
@@ -34,6 +35,7 @@ class Child:
 
     async def once(self) -> bool:
         """Run it to its end. Returns whether it crashed."""
+        self.task = trio.lowlevel.current_task()
         try:
             with trio.CancelScope() as self._scope:
                 await self.run()

@@ -1,5 +1,6 @@
 """Serves one editor: takes its lines in order, and answers each request exactly once."""
 
+from dataclasses import replace
 from functools import partial
 
 import trio
@@ -9,7 +10,7 @@ from pydantic import ValidationError
 from actors import places
 from actors.client import Client
 from actors.errors import Refused
-from bridges.acp import jsonrpc, options
+from bridges.acp import jsonrpc, options, remote
 from bridges.acp.agent import Agent, Call
 from bridges.acp.memo import Memo
 from bridges.acp.peer import Peer
@@ -18,6 +19,8 @@ from bridges.link import Dropped, Line, Link
 
 async def serve(link: Link, client: Client) -> None:
     client.launch = options.finding_pi(client.launch)
+    if remote.is_remote(link):  # its process cannot be watched from here
+        client.editor = replace(client.editor, process=None)
     trace = partial(options.trace, client.launch)
     peer = Peer(link, _recall(link.hello.memo), trace)
     try:
@@ -53,7 +56,7 @@ async def _take(agent: Agent, peer: Peer, line: Line, task_status: trio.TaskStat
                 case jsonrpc.Response():
                     await agent.take_response(message)
                 case jsonrpc.Request():
-                    call.request = message
+                    call.request = remote.translated(message, peer.link)
                     call.finish(result=await agent.take_request(call))
     except (Refused, ValidationError) as failure:
         if isinstance(failure, jsonrpc.RpcError) and not call.request.method:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from actors.launch import Launch
 from actors.view import Json
 from bridges.acp.params import McpServer, Pair, Workspace
+from bridges.acp.remote import ELSEWHERE
 
 _TRANSPORTS = ("stdio", "http")
 
@@ -27,7 +28,9 @@ def launch_for(base: Launch, workspace: Workspace) -> Launch:
 
 def warnings(workspace: Workspace) -> list[str]:
     return [
-        f"The MCP server {server.name} is left out: it uses {server.type}, and pi takes only stdio and http."
+        f"The MCP server {server.name} is left out: pi runs on another machine. Set it up there."
+        if server.type == ELSEWHERE
+        else f"The MCP server {server.name} is left out: pi takes stdio and http, and not {server.type}."
         for server in workspace.mcp_servers or ()
         if server.type not in _TRANSPORTS
     ]

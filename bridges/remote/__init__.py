@@ -1,0 +1,1 @@
+"""ACP over WebSocket: `piact serve`, and its client."""
