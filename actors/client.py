@@ -13,7 +13,9 @@ import trio
 
 from actors import catalog, journal, places, store
 from actors import messages as m
+from actors.companion.callers import Callers
 from actors.errors import NotFound, Refused
+from actors.ide.watcher import Changed
 from actors.launch import Launch
 from actors.mailbox import Mailbox, NoReply, Reply
 from actors.pool import PoolMessage, Warm
@@ -27,6 +29,8 @@ class Sessions(Protocol):
     """The supervisor of all conversations."""
 
     pool: Mailbox[PoolMessage]
+    watcher: Mailbox[Changed]
+    callers: Callers
 
     def running(self, id: str) -> Stored | None: ...
     def address(self, stored: Stored) -> Mailbox[m.Message]: ...

@@ -190,6 +190,8 @@ class Conversation:
                 pi.lost = message
             case m.Say(text, level, key):
                 self._translator.transcript.say(text, level, key)
+            case m.Show(item):
+                self._translator.transcript.put(item)
             case m.Question(dialog, reply) if self._turns.open and self._turns.journal.cancelled:
                 pass  # it crossed the cancel, which will close it
             case m.Question(dialog):

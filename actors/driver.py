@@ -216,6 +216,8 @@ class Driver:
         live.info = await describe.live(
             pi, replace(live.info, models=await describe.models(pi)), slash.listed()
         )
+        for prepare in slash.WAKINGS:
+            await prepare(live)
 
     async def _say_slow(self) -> None:
         await trio.sleep(SLOW_START)

@@ -15,6 +15,7 @@ class Launch:
     instructions: str = ""  # added to pi's system prompt
     mcp: Mapping[str, Json] = field(default_factory=dict, repr=False)  # as pi's registerMcpServer takes them
     command: tuple[str, ...] = ()  # beats config.toml's
+    project: str = ""  # the editor's folder, where that is not `cwd`
 
     def option(self, flag: str) -> str | None:
         """The value of one of pi's flags."""

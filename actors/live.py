@@ -13,7 +13,7 @@ from actors.launch import Launch
 from actors.mailbox import Mailbox
 from actors.pi import Pi
 from actors.store import Stored
-from actors.view import Dialog, Info, Level
+from actors.view import Dialog, Info, Item, Level
 
 
 @dataclass
@@ -31,6 +31,9 @@ class Live:
 
     async def say(self, text: str, level: Level = "info", key: str = "") -> None:
         await self.conversation.tell(m.Say(text, level, key))
+
+    async def show(self, item: Item) -> None:
+        await self.conversation.tell(m.Show(item))
 
     async def status(self, key: str, text: str | None) -> None:
         """Show a status as an extension would, or clear it."""

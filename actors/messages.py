@@ -6,7 +6,7 @@ from actors import wire
 from actors.launch import Launch
 from actors.mailbox import Mailbox, Reply
 from actors.orders import Order
-from actors.view import Dialog, Diff, Info, Json, Level, Prompt, State, View
+from actors.view import Dialog, Diff, Info, Item, Json, Level, Prompt, State, View
 
 Cursor = tuple[object, int]  # a transcript's identity, and its revision
 
@@ -143,6 +143,13 @@ class Say:
 
 
 @dataclass(frozen=True, slots=True)
+class Show:
+    """For the editors alone: pi neither stores nor sees it."""
+
+    item: Item
+
+
+@dataclass(frozen=True, slots=True)
 class Question:
     dialog: Dialog
     reply: Reply[str | bool | None]
@@ -189,6 +196,17 @@ class Status:
 
 FromEditor = Watch | Send | Cancel | Answer | Wake | Call | Park | Remove | Leave | Abandoned | Status | Peek
 FromDriver = (
-    Spawned | Described | Lost | Records | Sending | Finished | Say | Question | Saving | Withdrawn | Chose
+    Spawned
+    | Described
+    | Lost
+    | Records
+    | Sending
+    | Finished
+    | Say
+    | Show
+    | Question
+    | Saving
+    | Withdrawn
+    | Chose
 )
 Message = FromEditor | Attached | FromDriver

@@ -7,7 +7,9 @@ import trio
 
 from actors import lock
 from actors import messages as m
+from actors.companion.callers import Callers
 from actors.errors import Refused
+from actors.ide.watcher import Changed, watch
 from actors.mailbox import Mailbox, NoReply
 from actors.pool import Pool, PoolMessage
 from actors.store import Stored
@@ -19,8 +21,11 @@ from supervisors.supervisor import Child, Policy, supervise
 class Hub:
     def __init__(self, services: Sequence[Child] = ()) -> None:
         self.pool = Mailbox[PoolMessage]()
+        self.watcher = Mailbox[Changed]()
+        self.callers = Callers()
         self.sessions: dict[str, Session] = {}
         self.services = [Child("pool", lambda: Pool(self.pool).run(), self.pool), *services]
+        self.services.append(Child("file watcher", lambda: watch(self.watcher), self.watcher))
         self.tree = Child("hub", self.run, children=list(self.services))
 
     async def run(self, task_status: trio.TaskStatus[None] = trio.TASK_STATUS_IGNORED) -> None:

@@ -32,6 +32,16 @@ def context(supply: Context) -> Context:
     return supply
 
 
+Waking = Callable[[Live], Awaitable[None]]
+WAKINGS: list[Waking] = []
+
+
+def waking(prepare: Waking) -> Waking:
+    """Runs for each pi that has started, before any editor is told that it is ready."""
+    WAKINGS.append(prepare)
+    return prepare
+
+
 def built_in(hint: str = "", alone: bool = False, renews: bool = False) -> Callable[[Handler], Handler]:
     """The function's name and docstring are the command's name and description."""
 

@@ -12,10 +12,10 @@ from loguru import logger
 
 from actors.client import Client, Window
 from actors.errors import NeedsLogin, Refused
+from actors.text import one_line
 from actors.view import Info, Json
 from bridges.acp import handshake, options, params, questions, saving
 from bridges.acp.jsonrpc import INVALID_PARAMS, NO_SUCH_METHOD, Request, Response, RpcError
-from bridges.acp.markup import one_line
 from bridges.acp.memo import Asked, ThreadMemo
 from bridges.acp.peer import Peer
 from bridges.acp.prompts import prompt_of
@@ -151,7 +151,12 @@ class Agent:
     async def _reopen(self, call: Call, replay: bool) -> Json:
         workspace = self._workspace(call)
         async with self._in_order[call.session]:
-            thread = self._thread(call, await self._window(call.session, workspace), workspace)
+            thread = self._threads.get(call.session)
+            if thread and thread.memo.asked.opened_by == call.line.number:  # an earlier hub began the replay
+                return thread.status.opening(await thread.window.wake())
+            old, thread = thread, self._thread(call, await self._window(call.session, workspace), workspace)
+            if old:
+                old.close()  # or both would show a running turn
             await thread.join(replay)
             call.finish(result=thread.status.opening(thread.state.info))
             await self._run(thread)

@@ -3,8 +3,9 @@
 import os
 from dataclasses import dataclass
 
+from actors.text import code, fenced, one_line, uncoloured
 from actors.view import Json, Tool
-from bridges.acp.markup import card_text, code, fenced, image_block, one_line, uncoloured
+from bridges.acp.markup import card_text, image_block
 
 MAX_CONTENT = 20_000  # characters of output in a card
 _STATUSES = {"running": "in_progress", "done": "completed", "failed": "failed"}

@@ -1,8 +1,9 @@
 """An extension's dialog becomes a request to the editor, and its response becomes the answer."""
 
+from actors.text import one_line
 from actors.view import Dialog, Json
 from bridges.acp import cards
-from bridges.acp.markup import one_line, prose
+from bridges.acp.markup import prose
 
 
 def is_choice(dialog: Dialog) -> bool:

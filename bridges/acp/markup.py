@@ -2,14 +2,12 @@
 
 import re
 
+from actors.text import CONTROL, uncoloured
 from actors.view import Image, Json
 
 _COLOUR = r"\x1b\[[0-9;:]*m"
-_CONTROL = (
-    r"\x1b\[[0-?]*[ -/]*[@-~]?|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)?|[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]"
-)
-_CONTROLS = re.compile(_CONTROL)
-_CONTROLS_BUT_COLOUR = re.compile(f"(?!{_COLOUR})(?:{_CONTROL})")
+_CONTROLS_BUT_COLOUR = re.compile(f"(?!{_COLOUR})(?:{CONTROL})")
+_PLAIN_BYTES = b"\t\n\r" + bytes(byte for byte in range(0x20, 0x100) if byte not in (0x7F, 0xC2))
 _MARKUP = re.compile(
     r"""(?P<code>(?<!`)`[^`\n]+`(?!`))
     | (?<!\S)(?P<path>/[^\s`]+/[^\s`]*[^\s`.,:;)])(?!`)  # Zed would turn the -- in pi's paths into a dash
@@ -18,18 +16,10 @@ _MARKUP = re.compile(
 )
 
 
-def uncoloured(text: str) -> str:
-    return _CONTROLS.sub("", text)
-
-
 def coloured(text: str) -> str:
     """Colours stay. What would move the cursor, retitle the terminal or set the clipboard goes."""
-    return _CONTROLS_BUT_COLOUR.sub("", text)
-
-
-def one_line(text: str, limit: int = 200) -> str:
-    line = " ".join(uncoloured(text[: limit * 8]).split())
-    return line if len(line) <= limit else line[: limit - 1] + "…"
+    suspect = text.encode().translate(None, _PLAIN_BYTES)  # much faster than the pattern, in a long replay
+    return _CONTROLS_BUT_COLOUR.sub("", text) if suspect else text
 
 
 def prose(text: str) -> str:
@@ -40,21 +30,6 @@ def prose(text: str) -> str:
 
 def _protected(found: re.Match[str]) -> str:
     return found["code"] or (f"`{found[0]}`" if found["path"] else "\\" + found[0])
-
-
-def _ticks(text: str, least: int) -> str:
-    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])
-
-
-def code(text: str) -> str:
-    line = one_line(text)
-    ticks, pad = _ticks(line, 1), " " * ("`" in line)
-    return f"{ticks}{pad}{line}{pad}{ticks}" if line else ""
-
-
-def fenced(text: str) -> str:
-    ticks, body = _ticks(text, 3), text.removesuffix("\n")
-    return f"{ticks}\n{body}\n{ticks}"
 
 
 def text_block(text: str) -> Json:

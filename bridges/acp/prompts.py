@@ -5,9 +5,9 @@ import re
 from collections.abc import Callable
 from urllib.parse import parse_qs, unquote
 
+from actors.text import fenced
 from actors.view import Attachment, Image, Prompt
 from bridges.acp.jsonrpc import INVALID_PARAMS, RpcError
-from bridges.acp.markup import fenced
 from bridges.acp.params import Block, ImageBlock, LinkBlock, Resource, ResourceBlock, TextBlock
 
 _URI = re.compile(r"(?P<place>[^?#]*)(?:\?(?P<query>[^#]*))?(?:#(?P<fragment>.*))?", re.DOTALL)

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
+from actors.text import fenced
 from actors.view import Draft, Item, Json, Level, Notice, Text, Tool, User
 from bridges.acp import cards
-from bridges.acp.markup import fenced, image_block, prose, text_block
+from bridges.acp.markup import image_block, prose, text_block
 from bridges.acp.memo import Shown
 from bridges.acp.terminal import Terminal
 

@@ -7,10 +7,10 @@ import stat
 import sys
 from pathlib import Path
 
-from actors import config, places, store
+from actors import config, jsonc, places, store
 from actors.errors import Refused
 from actors.view import Json
-from bridges.acp import jsonc, options
+from bridges.acp import options
 
 NAME = "piact"
 _SERVERS = "agent_servers"

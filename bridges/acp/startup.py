@@ -5,8 +5,8 @@ from pathlib import Path
 
 from actors import store
 from actors.launch import Launch
+from actors.text import code
 from actors.view import Info
-from bridges.acp.markup import code
 from bridges.acp.options import packages
 
 _CONTEXT_FILES = ("AGENTS.override.md", "AGENTS.md", "CLAUDE.md")  # a folder's first one counts

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from fnmatch import fnmatchcase
 
 from actors.store import Stored
+from actors.text import code, fenced, one_line, uncoloured
 from actors.view import Command, Info, Json, Model, State
 from bridges import __version__
 from bridges.acp import cards
-from bridges.acp.markup import code, fenced, one_line, uncoloured
 from bridges.acp.options import Options
 
 SKIP = Command("skip", "Leave the open question unanswered", "builtin")

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from actors import jsonc
 from actors.errors import Refused
-from bridges.acp import jsonc
 from bridges.acp.setup import setup
 from tests.support.acp import Editor, piact
 

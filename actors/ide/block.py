@@ -1,0 +1,79 @@
+"""An editor's state in words: the block for the model, the status, and the quote line. No IO."""
+
+import os
+import re
+
+from actors.ide.state import Buffer, Editor, Selection
+from actors.text import code, fenced, one_line
+
+FRESH_SECONDS = 60
+MAX_SELECTION = 16_000  # characters; our clients write a little more, so that we see the cut
+NEAR = 10  # lines from the cursor or the selection
+MAX_DIAGNOSTICS = 10
+
+
+def is_fresh(at: float | None, now: float) -> bool:
+    return at is not None and now - at <= FRESH_SECONDS
+
+
+def selection(editor: Editor, now: float) -> Selection | None:
+    found = editor.buffer.selection
+    return found if found and found.text and is_fresh(found.selected_at, now) else None
+
+
+def name(editor: Editor) -> str:
+    return one_line(os.path.basename(editor.file), 80)
+
+
+def status(editor: Editor, selected: Selection | None) -> str:
+    if not selected:
+        return f"in {name(editor)}"
+    if not (span := _span(selected)):
+        return f"selection in {name(editor)}"
+    return f"{len(span)} line{'s' * (len(span) > 1)} selected in {name(editor)}"
+
+
+def quote(editor: Editor, selected: Selection) -> str:
+    span = _span(selected)
+    lines = f":{span[0]}" + f"-{span[-1]}" * (len(span) > 1) if span else ""
+    cut = " (cut)" * (len(selected.text) > MAX_SELECTION)
+    return f"↳ {name(editor)}{lines}{cut} · {one_line(selected.text, 60)}"
+
+
+def text(editor: Editor, selected: Selection | None, diagnostics: bool = True) -> str:
+    buffer = editor.buffer
+    language = re.sub(r"[^\w+#.-]", "", buffer.language or "")[:40]
+    cursor = buffer.cursor.model_dump(exclude_none=True) if buffer.cursor else {}
+    size = f"{buffer.lines_total} lines" * (buffer.lines_total is not None)
+    facts = {
+        "File": code(editor.file, 4096),
+        "Language": language,
+        "Cursor": ", ".join(f"{part} {number}" for part, number in cursor.items()),
+        "Buffer": (size + " (modified)" * bool(buffer.modified)).strip(),
+    }
+    rows = ["### IDE Context", *(f"- **{label}**: {value}" for label, value in facts.items() if value)]
+    if diagnostics and (near := _diagnostics(buffer, selected)):
+        rows += ["- **Diagnostics**:", *near]
+    if selected:
+        span = _span(selected)
+        rows += [f"- **Selection**: lines {span[0]}-{span[-1]}" if span else "- **Selection**:", ""]
+        rows += [fenced(selected.text[:MAX_SELECTION].replace("\r\n", "\n"), language)]
+        if len(selected.text) > MAX_SELECTION:
+            rows += [f"... (truncated after {MAX_SELECTION:,} characters)"]
+    return "\n".join(rows)
+
+
+def _span(selected: Selection) -> range:
+    first, last = selected.start.line, selected.end.line
+    return range(first, last + 1) if first and last and 0 < first <= last < 1 << 32 else range(0)
+
+
+def _diagnostics(buffer: Buffer, selected: Selection | None) -> list[str]:
+    cursor = (buffer.cursor and buffer.cursor.line) or 1
+    span = _span(selected) if selected else range(0)
+    near = [found for found in buffer.diagnostics if abs(found.line - cursor) <= NEAR or found.line in span]
+    nearest = sorted(near, key=lambda found: abs(found.line - cursor))[:MAX_DIAGNOSTICS]
+    return [
+        f"  - line {found.line}, {one_line(found.severity, 20)}: {one_line(found.message, 300)}"
+        for found in sorted(nearest, key=lambda found: found.line)
+    ]

@@ -1,0 +1,41 @@
+"""Text from a user, a file or a model stays text in a terminal, a status line or Markdown."""
+
+import re
+
+CONTROL = (
+    r"\x1b\[[0-?]*[ -/]*[@-~]?|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)?|[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]"
+)
+_CONTROLS = re.compile(CONTROL)
+
+
+def uncoloured(text: str) -> str:
+    return _CONTROLS.sub("", text)
+
+
+def one_line(text: str, limit: int = 200) -> str:
+    line = " ".join(uncoloured(text[: limit * 8]).split())
+    return line if len(line) <= limit else line[: limit - 1] + "…"
+
+
+def _ticks(text: str, least: int) -> str:
+    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])
+
+
+def code(text: str, limit: int = 200) -> str:
+    line = one_line(text, limit)
+    ticks, pad = _ticks(line, 1), " " * ("`" in line)
+    return f"{ticks}{pad}{line}{pad}{ticks}" if line else ""
+
+
+def fenced(text: str, language: str = "") -> str:
+    ticks, body = _ticks(text, 3), text.removesuffix("\n")
+    return f"{ticks}{language}\n{body}\n{ticks}"
+
+
+def decoded(data: bytes) -> str:
+    """As Vim reads a file: by its byte order mark, else as UTF-8, else as Latin-1."""
+    try:
+        text = data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+    except UnicodeDecodeError:
+        text = data.decode("latin-1")
+    return text.replace("\r\n", "\n")
