@@ -118,7 +118,7 @@ def entries(lines: Iterable[bytes]) -> Iterator[wire.Entry]:
     """Those that are whole. One of a shape that we do not know still links its neighbours."""
     for line in lines:
         try:
-            yield wire.Entry.model_validate_json(line)
+            yield wire.ENTRY.validate_json(line)
         except ValueError:
             yield from _salvage(line)
 
@@ -127,9 +127,9 @@ def _salvage(line: bytes) -> Iterator[wire.Entry]:
     try:
         value = wire.loads(line)
         try:
-            yield wire.Entry.model_validate(value)
+            yield wire.ENTRY.validate_python(value)
         except ValueError:
-            yield wire.Entry.model_validate({"type": "", "id": value["id"], "parentId": value["parentId"]})
+            yield wire.ENTRY.validate_python({"type": "", "id": value["id"], "parentId": value["parentId"]})
     except (ValueError, LookupError, TypeError):
         return
 

@@ -3,10 +3,10 @@
 import json
 import re
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from loguru import logger
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError, with_config
 from pydantic.alias_generators import to_camel
 from pydantic_core import from_json
 
@@ -39,7 +39,9 @@ class Wire(BaseModel):
     model_config = ConfigDict(alias_generator=to_camel, defer_build=True)
 
 
-class Block(Wire):
+# A long conversation has tens of thousands of these, which are a third quicker to make than models.
+@dataclass(slots=True)
+class Block:
     type: str
     text: str = ""
     thinking: str = ""
@@ -58,11 +60,12 @@ class Tag(Wire):
     attached: tuple[tuple[str, str], ...] = ()
 
 
-class Message(Wire):
+@dataclass(slots=True)
+class Message:
     """A message of any role; also a tool's result, and a stored `custom_message`."""
 
     role: str = ""
-    content: list[Block] | str | None = Field(None, union_mode="left_to_right")
+    content: Annotated[list[Block] | str | None, Field(union_mode="left_to_right")] = None
     timestamp: float = 0
     stop_reason: str = ""
     error_message: str | None = None
@@ -84,7 +87,9 @@ class Message(Wire):
         return "\n".join([block.text for block in self.blocks() if block.type == "text"])
 
 
-class Entry(Wire):
+@with_config(alias_generator=to_camel)
+@dataclass(slots=True)
+class Entry:
     """A line of a session file."""
 
     type: str
@@ -100,6 +105,9 @@ class Entry(Wire):
     content: list[Block] | str | None = None
     display: bool = False
     tokens_before: int | None = None
+
+
+ENTRY = TypeAdapter(Entry)
 
 
 class Response(Wire):
