@@ -21,7 +21,7 @@ from bridges.vim.reloads import Seen
 
 PAINT_SECONDS = 0.05  # a change shows at once; those that follow within this share one redraw
 NEW = "pi chat: new session"
-NO_MODEL = "pi has no credentials for any model. Run `pi auth login` in a terminal, then :PiRestart."
+NO_MODEL = "pi has no credentials for any model. Run `pi auth login` in a terminal, and try again."
 DISK_NEWS = {
     "changed": "reloaded {} (changed on disk)",
     "conflict": "{} changed on disk, but has unsaved changes. :e! takes the disk's text, :w! keeps yours.",
@@ -145,7 +145,7 @@ class Chat:
             self.window.launch = replace(self._launch(), cwd=self._folder)
         self.panel.hidden = request.hidden
         if request.hidden and not last.hidden:
-            await self.window.park()
+            await self._park()
 
     # The conversation.
 
@@ -185,6 +185,8 @@ class Chat:
                     view = await window.next()
                     await panel.take(view)
                     await self._channel.reloads.tell(Seen(self._request.chat, view))
+                    if panel.hidden and view.state.phase == "idle":
+                        await self._park()
                     panel.paint()
                     await self._channel.plugin.flush()
                     await trio.sleep(PAINT_SECONDS)
@@ -200,7 +202,13 @@ class Chat:
         if self._tasks:
             self._tasks.cancel_scope.cancel()
             self._tasks = None
+            with suppress(Refused):
+                await self._park()
             await self.window.close(quit)
+
+    async def _park(self) -> None:
+        if len(self.panel.state.editors) <= 1:
+            await self.window.park()
 
     async def _background(self, job: Callable[[], Awaitable[None]]) -> None:
         """Returns once the job waits, so what it has asked of the conversation keeps its place in line."""
@@ -251,8 +259,6 @@ class Chat:
         await self.window.send(prompt)
         if not text.startswith("/"):  # a command may never reach the model
             self._file_told = request.file
-        if request.hidden:
-            await self.window.park()
 
     async def _answer(self, id: str, given: int | str | None) -> None:
         """A number is a choice's index."""

@@ -52,7 +52,7 @@ class Display:
         match item:
             case User():
                 self.thinking.put(item.key, [f"──── {brief(as_typed(item.text)[0], 70)}"])
-                return render.user(item)
+                return render.user(item, self._folder)
             case Text():
                 markdown = self._markdown[item.key]
                 shown = markdown.lay_out(item.text)

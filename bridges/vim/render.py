@@ -18,11 +18,11 @@ def short_path(path: str, folder: str) -> str:
     return os.path.relpath(path, folder) if path.startswith(folder.rstrip("/") + "/") else path
 
 
-def user(item: User) -> list[str]:
+def user(item: User, folder: str) -> list[str]:
     typed, switched_to = as_typed(item.text)
     if switched_to and not typed:
         return hanging(MARKS["info"], f"pi-chat: context file switched: {switched_to}")
-    extras = [name for name, _ in item.attached if name]
+    extras = [short_path(name, folder) for name, _ in item.attached if name]
     if item.images:
         extras.append(counted(len(item.images), "image"))
     return hanging("❯", typed) + [f"  ⧉ {brief(name)}" for name in extras]

@@ -2,19 +2,22 @@
 
 import json
 import os
+import re
 import shlex
 import subprocess
 import uuid
 
-from tests.support.home import alive, require, script, wait_for
+from actors.store import folder_name
+from tests.support.home import DEADLINE, alive, bash, require, script, wait_for
 
 # F9 runs a script in any mode, without leaving that mode, and after every key that was typed before it.
 VIMRC = """\
-set nocompatible encoding=utf-8 noswapfile noautoread nohidden ttimeout ttimeoutlen=10 laststatus=2
+set nocompatible noswapfile noautoread nohidden ttimeout ttimeoutlen=10 laststatus=2
 syntax on
 noremap <F9> <Cmd>source $DO<CR>
 noremap! <F9> <Cmd>source $DO<CR>
 """
+STAMP = "2026-12-01T10:00:00.000Z"
 NORMAL = ("C-\\", "C-n")
 
 
@@ -30,7 +33,7 @@ class Editor:
         self._own = home.root / uuid.uuid4().hex[:8]
         self._own.mkdir()
         (self._own / "vimrc").write_text(VIMRC + vimrc)
-        self._log = self._own / "requests.jsonl" if home.fake else home.model.log
+        self._log = home.root / f"{folder.name}.jsonl" if home.fake else home.model.log
         own = {"VIMINIT": f"source {self._own}/vimrc", "DO": f"{self._own}/do.vim"}
         self.env = home.env | own | {"FAKE_PI_REQUESTS": str(self._log)} | (env or {})
         argv = [*(command or ["piact", program]), "-i", "NONE", *([name] if name else [])]
@@ -72,7 +75,7 @@ class Editor:
 
     def until(self, condition, what):
         try:
-            return wait_for(condition, what, float(os.environ.get("VIM_TEST_DEADLINE", 60)))
+            return wait_for(condition, what, float(os.environ.get("VIM_TEST_DEADLINE", DEADLINE)))
         except TimeoutError as error:
             raise AssertionError(f"{error}\n{self.screen()}") from None
 
@@ -127,12 +130,22 @@ class Editor:
     def go_to_code(self):
         self.keys(*NORMAL, "C-w", "t")
 
-    def point_at(self, text, *keys):
-        """Put the cursor on the chat's last line that has this text, and press keys."""
+    def point_at(self, text):
+        """Put the cursor on the last place in the chat that has this text."""
         self.keys(*NORMAL)
         pattern = "\\V" + text.replace("\\", "\\\\").replace("'", "''")
         assert self.eval(f"search('{pattern}', 'b')", after="call win_gotoid(bufwinid('__PiChat__')) | $")
-        self.keys(*keys)
+
+    def syntax_of(self, text):
+        self.point_at(text)
+        return self.eval("synIDattr(synID(line('.'), col('.'), 1), 'name')")
+
+    def pick(self, number):
+        """Choose in Vim's popup or Neovim's default picker. None is Escape."""
+        self.shows("┌" if self.program == "vim" else "Type number")
+        keys = ["j"] * ((number or 1) - 1) if self.program == "vim" else [str(number)]
+        self.keys(*[*keys, "Enter"] if number else ["Escape"])
+        self.until(lambda: not re.search("┌|Type number", self.screen()), "the picker closes")
 
     def send(self, *steps, words=""):
         self.ex(f"PiSend {words} {script(*steps) if steps else ''}")
@@ -143,6 +156,17 @@ class Editor:
         self.send(*steps, {"text": "Ω"}, words=words)
         ended = lambda chat: chat.count("\nΩ") > before and "⏳" not in chat  # noqa: E731
         self.until(lambda: ended(self.chat()), "the turn ends")
+
+    def pi(self):
+        """The process id of this chat's pi, which a turn finds out."""
+        (path := self._own / "pi.pid").unlink(missing_ok=True)
+        self.finish(bash(f"echo $PPID > {path}"))
+        return int(path.read_text())
+
+    def stored(self):
+        """The ids of the conversations that pi keeps for this folder."""
+        files = (self.home.agent_dir / "sessions" / folder_name(str(self.folder))).glob("*.jsonl")
+        return {file.stem.partition("_")[2]: file.read_text() for file in files}
 
     def quit(self, command=":qa!"):
         self.keys(*NORMAL, command, "Enter")
@@ -163,3 +187,32 @@ class Editor:
 
 def _text(content):
     return content if isinstance(content, str) else "\n".join(p.get("text") or json.dumps(p) for p in content)
+
+
+def held(name="go"):
+    """A tool call that runs until the test makes this file."""
+    return bash(f"until [ -e {name} ]; do sleep 0.02; done")
+
+
+def extension(**request):
+    """A step in which the stand-in passes on an extension's request that needs no answer."""
+    return {"garbage": json.dumps({"type": "extension_ui_request", "id": uuid.uuid4().hex, **request})}
+
+
+def parallel(*steps):
+    return {"tools": [tool for step in steps for tool in step["tools"]]}
+
+
+def store(home, folder, id, *messages):
+    """A conversation as vim-pi-chat left it. A message is a role, content and maybe its parent's index."""
+    entries = [{"type": "session", "version": 3, "id": id, "timestamp": STAMP, "cwd": str(folder)}]
+    for index, (role, content, *parent) in enumerate(messages):
+        blocks = [{"type": "text", "text": content}] if isinstance(content, str) else content
+        message = {"role": role, "content": blocks, "timestamp": 1796119200000 + index, "stopReason": "stop"}
+        above = parent[0] if parent else index - 1
+        link = {"id": f"{index:08x}", "parentId": f"{above:08x}" if above >= 0 else None}
+        entries.append({"type": "message", **link, "timestamp": STAMP, "message": message})
+    path = home.agent_dir / "sessions" / folder_name(str(folder)) / f"2026-12-01T10-00-00-000Z_{id}.jsonl"
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text("".join(json.dumps(entry) + "\n" for entry in entries))
+    return path

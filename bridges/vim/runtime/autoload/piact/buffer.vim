@@ -1,6 +1,8 @@
 scriptencoding utf-8
 " A panel: a buffer, and the lines that the hub says it holds. The lines outlive the buffer, and restore it.
 
+let s:panels = {}
+
 function! piact#buffer#new(chat, kind, name, lines) abort
   return {'chat': a:chat, 'kind': a:kind, 'name': a:name, 'lines': a:lines, 'buffer': -1, 'tick': -1,
         \ 'draft': [''], 'languages': {}}
@@ -29,9 +31,8 @@ function! piact#buffer#enter(panel) abort
     call s:load()
   endif
   call s:dress()
+  call s:follow(0)
 endfunction
-
-let s:panels = {}
 
 function! s:load() abort
   let b:piact = s:panels[bufnr()]
@@ -60,7 +61,7 @@ function! s:dress() abort
   endif
   let w:piact = panel
   setlocal wrap linebreak breakindent nonumber norelativenumber nolist nospell nofoldenable nodiff
-  setlocal signcolumn=no foldcolumn=0 colorcolumn= noscrollbind nocursorbind foldmethod=manual
+  setlocal signcolumn=no foldcolumn=0 colorcolumn= noscrollbind nocursorbind foldmethod=manual virtualedit=onemore
   let &l:statusline = panel.kind ==# 'chat'
         \ ? ' %{PiChatStatusText()} %=%<%{PiChatStatusUsage()} %{PiChatStatusModel()}' : ' pi thinking'
 endfunction

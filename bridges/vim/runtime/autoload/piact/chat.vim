@@ -51,6 +51,9 @@ endfunction
 function! piact#chat#close(chat) abort
   call piact#chat#request(a:chat, 'close')
   call piact#calls#question(a:chat, {})
+  if exists('b:piact')
+    stopinsert
+  endif
   unlet s:chats[a:chat.id]
   call piact#buffer#wipe(a:chat.thinking)
   call piact#buffer#wipe(a:chat.chat)

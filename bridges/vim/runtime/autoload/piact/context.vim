@@ -46,13 +46,26 @@ function! piact#context#settle(chat) abort
   redraw
   try
     if choice == 1
-      call piact#reload#in_buffer(buffer, 'update')
+      call s:save(buffer)
     endif
   catch
     call piact#ui#say('Nothing was sent: ' . substitute(v:exception, '^Vim(\a*):', '', ''))
     return 0
   endtry
   return choice == 1 || choice == 2
+endfunction
+
+" The buffer may have no window, so it borrows one that no one sees.
+function! s:save(buffer) abort
+  if has('nvim')
+    return luaeval('vim.api.nvim_buf_call(_A, function() vim.cmd("silent update") end)', a:buffer)
+  endif
+  let popup = empty(win_findbuf(a:buffer)) ? popup_create(a:buffer, {'hidden': 1}) : 0
+  try
+    call win_execute(popup ? popup : win_findbuf(a:buffer)[0], 'update')
+  finally
+    call piact#ui#close(popup)
+  endtry
 endfunction
 
 function! piact#context#gather(chat, text, range) abort

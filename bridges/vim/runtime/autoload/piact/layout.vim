@@ -51,6 +51,7 @@ function! piact#layout#code_window() abort
 endfunction
 
 function! piact#layout#go_to_code() abort
+  stopinsert
   if !win_gotoid(piact#layout#code_window())
     topleft vnew
   endif

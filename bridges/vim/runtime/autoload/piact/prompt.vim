@@ -30,6 +30,8 @@ function! piact#prompt#attach() abort
     autocmd TextChanged,TextChangedI,TextChangedP,BufLeave <buffer> call piact#prompt#guard(b:piact)
     autocmd InsertLeave <buffer> call piact#prompt#guard(b:piact, 1)
     autocmd InsertEnter <buffer> call s:insert_entered()
+    " Without one of these, Vim runs <expr> mappings before it has inserted the keys that came just ahead.
+    autocmd InsertCharPre <buffer> :
     autocmd CursorMovedI <buffer> call s:moved()
   augroup END
 endfunction
@@ -52,7 +54,9 @@ function! piact#prompt#remember(panel, thorough = 1) abort
   if a:thorough ? getbufline(buffer, 1, size) !=# a:panel.lines : stridx(get(typed, 0, ''), s:MARK) != 0
     return 0
   endif
-  let a:panel.draft = [substitute(get(typed, 0, ''), '^❯ \=', '', '')] + typed[1:]
+  let a:panel.draft = empty(typed) ? [''] : typed
+  let marked = max([0, match(typed, '^❯')])
+  let a:panel.draft[marked] = substitute(a:panel.draft[marked], '^❯ \=', '', '')
   return 1
 endfunction
 
@@ -73,10 +77,10 @@ function! piact#prompt#guard(panel, thorough = 0) abort
     endif
     return
   endif
-  let [first, mended] = [getbufline(buffer, size + 1), piact#prompt#lines(a:panel)[:0]]
-  if first !=# mended
-    let column = col('.') + len(mended[0]) - len(get(first, 0, ''))
-    call piact#buffer#write(a:panel, size, len(first), mended)
+  let [typed, mended] = [getbufline(buffer, size + 1, '$'), piact#prompt#lines(a:panel)]
+  if typed !=# mended
+    let column = col('.') + len(mended[0]) - len(get(typed, 0, ''))
+    call piact#buffer#write(a:panel, size, len(typed), mended)
     if bufnr() == buffer && line('.') <= size + 1
       call cursor(size + 1, max([column, len(s:MARK) + 1]))
     endif

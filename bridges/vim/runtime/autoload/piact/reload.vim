@@ -40,11 +40,20 @@ function! s:check(buffer) abort
   if !get(a:buffer.variables, 'piact_absent')
     execute 'silent! checktime' a:buffer.bufnr
   elseif filereadable(a:buffer.name) && !a:buffer.changed
-    call piact#reload#in_buffer(a:buffer.bufnr, 'silent! edit')
+    call s:read(a:buffer)
   elseif filereadable(a:buffer.name) && a:buffer.variables.piact_absent == 1
     let [s:reason, a:buffer.variables.piact_absent] = ['conflict', 2]
   endif
   return getbufvar(a:buffer.bufnr, 'changedtick') != a:buffer.changedtick ? 'changed' : s:reason
+endfunction
+
+function! s:read(buffer) abort
+  if empty(a:buffer.windows)
+    execute 'bunload' a:buffer.bufnr
+    silent call bufload(a:buffer.bufnr)
+  else
+    call win_execute(a:buffer.windows[0], 'edit', 'silent!')
+  endif
 endfunction
 
 function! s:decide() abort
@@ -52,21 +61,4 @@ function! s:decide() abort
   let s:reason = v:fcs_reason =~# 'conflict\|deleted' ? v:fcs_reason : ''
   " 'edit' also finds the encoding and line endings anew.
   let v:fcs_choice = unsaved || v:fcs_reason ==# 'deleted' ? '' : 'edit'
-endfunction
-
-" Run a command in a buffer that may have no window.
-function! piact#reload#in_buffer(buffer, command) abort
-  let windows = win_findbuf(a:buffer)
-  if has('nvim')
-    call luaeval('vim.api.nvim_buf_call(_A[1], function() vim.cmd(_A[2]) end)', [a:buffer, a:command])
-  elseif !empty(windows)
-    call win_execute(windows[0], a:command, '')
-  else
-    let popup = popup_create(a:buffer, {'hidden': 1})
-    try
-      call win_execute(popup, a:command, '')
-    finally
-      call popup_close(popup)
-    endtry
-  endif
 endfunction

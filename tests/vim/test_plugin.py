@@ -1,0 +1,149 @@
+"""Installing the plugin, its options and mappings, and its help."""
+
+import os
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from actors.errors import Refused
+from bridges.vim.editor import RUNTIME, launch
+from bridges.vim.options import Options
+from bridges.vim.setup import setup
+from tests.support.home import bash, require
+from tests.support.vim import NORMAL
+
+ON_RUNTIMEPATH = f"set runtimepath+={RUNTIME}\n"
+
+
+@pytest.fixture
+def plain(start, program):
+    """The editor alone, with the plugin added as a plugin manager does."""
+    return lambda vimrc="", **options: start(command=[program], vimrc=ON_RUNTIMEPATH + vimrc, **options)
+
+
+def test_setup_installs_a_package_once_and_removes_it(start, program, folder, monkeypatch):
+    env = {"HOME": str(folder / "a home")}
+    monkeypatch.setattr("os.environ", env | {"PATH": os.environ["PATH"]})
+    assert setup(program, remove=False).startswith("Installed")
+    assert "already installed" in setup(program, remove=False)
+    vim = start(command=[program], env=env)
+    assert vim.eval("[PiChatStatusText(), exists('*piact#open')]") == ["pi chat", 0]
+    vim.keys("\\pi", "hi", "Enter")
+    vim.says("Echo: hi")
+    vim.keys(*NORMAL, ":help piact-options", "Enter")
+    assert vim.eval("expand('%:t')") == "piact.txt"
+    vim.quit()
+    subprocess.run([vim.home.bin / "piact", "stop"], env=vim.env, capture_output=True, check=True)
+    assert setup(program, remove=True).startswith("Removed")
+    assert "not installed" in setup(program, remove=True)
+    assert not list(Path(env["HOME"]).rglob("pack/piact"))
+
+
+def test_setup_leaves_a_file_that_is_not_its_own(tmp_path, monkeypatch):
+    monkeypatch.setattr("os.environ", {"HOME": str(tmp_path)})
+    theirs = tmp_path / ".vim/pack/piact/start/piact/plugin/piact.vim"
+    theirs.parent.mkdir(parents=True)
+    theirs.write_text("mine")
+    for remove in (False, True):
+        with pytest.raises(Refused, match="did not write"):
+            setup("vim", remove)
+    assert theirs.read_text() == "mine"
+
+
+def test_a_missing_editor_is_named(tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    with pytest.raises(Refused, match=r"Cannot run `nvim`.*Install Neovim 0\.10"):
+        launch("nvim", [])
+
+
+def test_piopen_quiet_keeps_the_focus_and_user_events_fire(plain):
+    events = "let g:seen = []\nautocmd User Pi[OTRC]* call add(g:seen, expand('<amatch>'))\n"
+    for event in ("PiOpened", "PiTurnStart", "PiTurnEnd", "PiReloaded", "PiClosed"):
+        events += f"autocmd User {event} :\n"
+    vim = plain(events + "autocmd VimEnter * PiOpen quiet")
+    vim.finish(bash("echo new > main.txt"))
+    assert vim.eval("[winnr(), winnr('$'), mode()]") == [1, 3, "n"] and len(vim.requests()) == 2
+    vim.becomes("len(g:seen)", 4)
+    seen = vim.eval("g:seen", after="PiClose")
+    assert seen[:2] == ["PiOpened", "PiTurnStart"] and sorted(seen[2:]) == [
+        "PiClosed",
+        "PiReloaded",
+        "PiTurnEnd",
+    ]
+
+
+def test_the_users_mappings_win(plain):
+    vim = plain("nnoremap <leader>pi <Nop>\nautocmd FileType piact imap <buffer> <C-j> <Plug>(piact-submit)")
+    assert vim.eval("maparg('<leader>pi', 'n')") == "<Nop>"
+    vim.keys(":PiOpen", "Enter", "mine", "C-j")
+    vim.says("Echo: mine")
+
+
+def test_the_layout_options_are_obeyed(plain):
+    options = {"split": "'split'", "width": 0.5, "thinking_height": 4, "map": "',a'", "markdown": "v:false"}
+    vim = plain("".join(f"let g:pi_chat_{name} = {value}\n" for name, value in options.items()))
+    vim.keys(",a")
+    vim.finish({"text": "**bold**", **bash("true")})
+    assert vim.eval("[winwidth(2), winheight(2), winheight(3), maparg('<leader>pi')]") == [200, 25, 4, ""]
+    assert vim.syntax_of("**bold") == "" and "⚠" not in vim.chat()
+
+
+def test_each_bad_option_is_named_and_the_chat_works(start):
+    bad = {"width": "'wide'", "split": "[]", "args": "'--model x'", "tool_output": -1, "wdith": 3}
+    vim = start(vimrc="".join(f"let g:pi_chat_{name} = {value}\n" for name, value in bad.items()))
+    vim.ex("let g:pi_chat_map = {'a': {-> 1}}")
+    vim.finish()
+    assert set(re.findall(r"⚠ Ignored g:pi_chat_(\w+)", vim.chat())) == {*bad, "map"}
+
+
+def test_a_small_terminal_with_no_locale_still_has_a_labelled_chat(start):
+    vim = start(size=(80, 24), env={"LANG": "C", "PIACT_LABEL": "stand-in, not real"})
+    vim.finish()
+    assert vim.lines()[0] == "pi chat (stand-in, not real)"
+    vim.shows("pi chat  · stand-in, not real")
+
+
+def test_a_missing_piact_is_explained_and_the_prompt_kept(plain):
+    vim = plain("let g:piact_command = '/no/piact'")
+    vim.ex("PiOpen my prompt")
+    vim.says("⛔ Cannot run '/no/piact'")
+    assert vim.draft() == "my prompt"
+    vim.ex("unlet g:piact_command")
+    vim.keys("Enter")
+    vim.says("Echo: my prompt")
+
+
+def test_a_plugin_of_another_version_and_a_leftover_vim_pi_chat_are_reported(start, program, folder):
+    copy = shutil.copytree(RUNTIME, folder / "copy")
+    job = copy / "autoload/piact/job.vim"
+    job.write_text(re.sub(r"let s:VERSION = \d+", "let s:VERSION = 0", job.read_text()))
+    (copy / "plugin/pi_chat.vim").write_text("")
+    vim = start(command=[program], vimrc=f"set runtimepath+={copy}")
+    vim.ex("PiOpen my prompt")
+    vim.says("⛔ The plugin (protocol 0) does not match piact")
+    assert vim.draft() == "my prompt" and "vim-pi-chat is still installed" in vim.eval("execute('messages')")
+
+
+@pytest.mark.parametrize("program", ["nvim"])
+def test_checkhealth_passes_and_pickers_go_through_vim_ui_select(vim):
+    vim.ex("lua vim.ui.select = function(items, _, done) done(items[2], 2) end")
+    vim.ex("PiModel")
+    vim.says("Model: stand-in/echo-2")
+    vim.keys(*NORMAL, ":checkhealth piact", "Enter")
+    vim.shows("OK vim-pi-chat is not installed")
+    assert re.search(r"OK piact \d", vim.screen()) and "ERROR" not in vim.screen()
+
+
+def test_the_help_has_a_current_tag_for_every_command_option_and_map(tmp_path):
+    doc = shutil.copytree(Path(RUNTIME, "doc"), tmp_path / "doc")
+    subprocess.run([require("vim"), "-esNu", "NONE", "-i", "NONE", f"+helptags {doc}", "+q"], check=True)
+    tags = Path(RUNTIME, "doc/tags").read_text()
+    assert (doc / "tags").read_text() == tags
+    source = "".join(file.read_text() for file in Path(RUNTIME).rglob("*.vim"))
+    names = {f":{name}" for name in re.findall(r"^command! .*?\b(Pi\w+)", source, re.M)}
+    names |= {f"g:pi_chat_{name}" for name in Options.model_fields}
+    names |= set(re.findall(r"<Plug>\(piact-\w+\)", source))
+    assert names - {line.split("\t")[0] for line in tags.splitlines()} == set()

@@ -1,0 +1,91 @@
+"""Extensions' dialogs: they wait for the user, and never the other way round."""
+
+from tests.support.home import bash
+from tests.support.vim import NORMAL, held
+
+GATE = """export default (pi) => {
+  pi.registerCommand("hi", { description: "greet", handler: async (_, ctx) => ctx.ui.notify("greetings") });
+  pi.on("tool_call", async (event, ctx) => (await ctx.ui.confirm("Run it?\\nReally?", event.input.command))
+    ? undefined : { block: true, reason: "refused" });
+};"""
+CONFIRM = {"dialog": {"method": "confirm", "title": "Run it?", "message": "rm -rf"}}
+
+
+def test_no_stray_key_answers_a_question(vim):
+    vim.send(held(), CONFIRM)
+    vim.type("yy")
+    (vim.folder / "go").touch()
+    vim.says("┏ Run it?\n┃ rm -rf\n┃ 1. Yes\n┃ 2. No\n┗")
+    vim.keys("y1 ", "C-u", "C-u", "Enter")
+    assert vim.eval("[bufname(), mode()]") == ["__PiChat__", "i"]
+    assert vim.status() == "? pi is asking (:PiAnswer)"
+    vim.ex("PiAnswer maybe")
+    vim.ex("PiAnswer no")
+    vim.says("Answer: false")
+
+
+def test_a_hidden_chat_announces_its_question_and_takes_no_focus(vim):
+    vim.send(held(), CONFIRM)
+    vim.go_to_code()
+    vim.keys(":only", "Enter", "i")
+    vim.becomes("mode()", "i")
+    (vim.folder / "go").touch()
+    vim.shows("pi is asking: Run it?")
+    vim.keys("yyy", "Enter")
+    assert vim.eval("[getline(1), mode()]") == ["yyy", "i"]
+    vim.keys(*NORMAL, ":PiAnswer", "Enter")
+    vim.pick(1)
+    vim.says("Answer: true")
+    vim.until(lambda: "pi is asking" not in vim.screen(), "the reminder goes")
+
+
+def test_an_editor_dialog_opens_a_scratch_buffer_beside_the_typist(vim):
+    vim.send({"dialog": {"method": "editor", "title": "Message", "prefill": "subject\n\nbody"}})
+    vim.shows("Enter answers")
+    assert vim.eval("[bufname(), mode()]") == ["__PiChat__", "i"]
+    vim.keys("C-a")
+    vim.keys(*NORMAL, "ggA!", *NORMAL, "Enter")
+    vim.says(r'Answer: "subject!\n\nbody"')
+    assert vim.windows() == ["main.txt", "__PiChat__", "__PiChatThinking__"]
+
+
+def test_a_question_that_times_out_closes_and_is_no_yes(vim):
+    vim.send({"dialog": {**CONFIRM["dialog"], "timeout": 100}})
+    vim.says("Answer: ")
+    assert "Answer: true" not in vim.chat()
+    vim.until(lambda: "┏" not in vim.chat(), "the question goes")
+    assert "not asking" in vim.eval("execute('PiAnswer yes')")
+
+
+def test_text_typed_for_a_question_that_has_closed_goes_to_the_prompt(vim):
+    vim.send({"dialog": {"method": "input", "title": "Name?"}})
+    vim.says("┏ Name?")
+    vim.keys("C-a", "my answer")
+    vim.ex("PiAbort")
+    vim.shows("this question has closed")
+    vim.keys("Enter")
+    vim.until(lambda: vim.draft() == "my answer", "the text is kept")
+
+
+def test_the_real_pi_offers_commands_asks_over_several_lines_and_keeps_its_model(start, home):
+    home.install_extension(GATE)
+    vim = start(home=home)
+    vim.shows("scripted/alpha")
+    vim.keys("/hi", "BSpace", "Tab")
+    assert vim.draft() == "/hi"
+    vim.keys("Enter")
+    vim.says("ℹ greetings")
+    vim.send(bash("printf 'a\\0b\\r'\nprintf '\\033[31mred'\necho"))
+    vim.says("┏ Run it?\n┃ Really?\n┃ printf 'a\\0b\\r'\n┃ printf '\\033[31mred'\n┃ echo\n")
+    vim.point_at("┃ echo")
+    vim.keys("Enter")
+    vim.pick(1)
+    vim.says("    │ a␀b\n    │ red\n\nℹ Run it? Really? → Yes\n\nDone.")
+    vim.ex("PiModel scripted/beta")
+    vim.shows("scripted/beta ")
+    vim.quit()
+
+    vim = start(home=home)
+    vim.until(lambda: vim.eval("getcompletion('PiSend /h', 'cmdline')") == ["/hi"], "/hi is offered again")
+    vim.finish()
+    assert vim.eval("PiChatStatusModel()") == " scripted/beta " and vim.requests()[-1]["model"] == "beta"
