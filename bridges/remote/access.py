@@ -2,8 +2,10 @@
 
 import hmac
 import ipaddress
+import re
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
+from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from actors.errors import Refused
@@ -36,18 +38,26 @@ def listen_address(text: str, tls: bool, token: str) -> tuple[str, int]:
     return host, port
 
 
-def server_address(url: str) -> tuple[str, bool]:
-    """The URL to dial, and whether it is on this machine."""
+class Server(NamedTuple):
+    host: str
+    port: int
+    tls: bool
+    authority: str  # for the Host header
+    target: str
+
+
+def server_address(url: str) -> Server:
     try:
         parts = urlsplit(url)
-        host = parts.hostname if parts.port != 0 and url.isascii() else None
+        host, port = parts.hostname, parts.port
     except ValueError:
-        host = None
-    if not host or parts.scheme not in ("ws", "wss"):
+        host = port = None
+    if not (host and re.fullmatch(r"wss?://[!-~]+", url)) or "@" in parts.netloc:
         raise Refused(f"--connect takes a URL such as ws://127.0.0.1:8765/acp, and not {url!r}.")
-    if parts.scheme == "ws" and not is_loopback(host):
+    if not (tls := parts.scheme == "wss") and not is_loopback(host):
         raise Refused(f"ws:// would send the token to {host} in the clear. Use wss://, or an ssh tunnel.")
-    return parts._replace(path=parts.path.rstrip("/") or PATH).geturl(), is_loopback(host)
+    target = (parts.path.rstrip("/") or PATH) + (parts.query and f"?{parts.query}")
+    return Server(host, port or (443 if tls else 80), tls, parts.netloc, target)
 
 
 def origin(text: str) -> str:

@@ -2,16 +2,11 @@
 
 import json
 import os
+import ssl
 from contextlib import suppress
 
 import trio
-from trio_websocket import (
-    ConnectionClosed,
-    ConnectionRejected,
-    HandshakeError,
-    WebSocketConnection,
-    open_websocket_url,
-)
+from trio_websocket import ConnectionClosed, ConnectionRejected, WebSocketConnection, wrap_client_stream
 
 from actors.errors import Refused
 from actors.framing import MAX_LINE
@@ -23,34 +18,53 @@ PATIENCE = 15.0
 
 
 def connect(url: str, token_file: str | None) -> int:
-    url, local = access.server_address(url)
+    server = access.server_address(url)
     # This machine's own token opens this machine, so no other is ever sent it.
-    if not (found := tokens.find(token_file) or (local and tokens.own())):
+    if not (found := tokens.find(token_file) or (access.is_loopback(server.host) and tokens.own())):
         raise Refused(f"Give the server's token, in {tokens.VARIABLE} or with --token-file.")
     try:
-        problem = trio.run(_talk, url, found[0])
-    except ConnectionRejected as error:
-        words = brief((error.body or b"").decode(errors="replace"))
-        problem = f"{url} refused the connection, with status {error.status_code}. {words}"
-    except HandshakeError as error:
-        cause = error.__cause__ or "it did not answer"
-        problem = f"Cannot connect to {url}: {cause}. Is `piact serve` running there?"
-    if problem:
-        raise Refused(problem)
+        if not trio.run(_talk, server, found[0]):
+            raise Refused("The connection was lost. A running turn goes on: open its thread again to see it.")
+    except* (ConnectionRejected, OSError, trio.BrokenResourceError, trio.TooSlowError) as errors:
+        raise Refused(f"Cannot connect to {url}: {_reason(errors)}") from None
     return 0
 
 
-async def _talk(url: str, token: str) -> str:
-    """Returns what went wrong, if anything."""
-    async with open_websocket_url(
-        url,
-        extra_headers=[(b"Authorization", f"Bearer {token}".encode())],
-        max_message_size=MAX_LINE,
-        receive_buffer_size=1 << 16,
-        connect_timeout=PATIENCE,
-        disconnect_timeout=PARTING,
-    ) as socket:
-        return await Editor(socket).serve()
+def _reason(error: BaseException) -> str:
+    match error:
+        case BaseExceptionGroup():
+            return _reason(error.exceptions[0])
+        case ConnectionRejected():
+            return f"HTTP {error.status_code}. {brief((error.body or b'').decode(errors='replace'))}"
+        case ssl.SSLCertVerificationError():
+            return f"{error.verify_message}. To trust its certificate, name it in SSL_CERT_FILE."
+        case trio.BrokenResourceError() if error.__cause__:
+            return _reason(error.__cause__)
+    return f"{str(error) or 'no answer'}. Is `piact serve` running there, with the same scheme?"
+
+
+async def _talk(server: access.Server, token: str) -> bool:
+    """Returns whether it was the editor that ended it."""
+    async with trio.open_nursery() as nursery:
+        with trio.fail_after(PATIENCE):
+            stream: trio.SocketStream | trio.SSLStream[trio.SocketStream]
+            if server.tls:  # trio-websocket would swallow a bad certificate's error, and wait
+                stream = await trio.open_ssl_over_tcp_stream(server.host, server.port, https_compatible=True)
+                await stream.do_handshake()
+            else:
+                stream = await trio.open_tcp_stream(server.host, server.port)
+            socket = await wrap_client_stream(
+                nursery,
+                stream,
+                server.authority,
+                server.target,
+                extra_headers=[(b"Authorization", f"Bearer {token}".encode())],
+                max_message_size=MAX_LINE,
+                receive_buffer_size=1 << 16,
+            )
+        quit = await Editor(socket).serve()
+        nursery.cancel_scope.cancel()
+    return quit
 
 
 class Editor:
@@ -60,7 +74,7 @@ class Editor:
         self._writing = trio.Lock()
         self._quit = False
 
-    async def serve(self) -> str:
+    async def serve(self) -> bool:
         try:
             async with self._output, trio.open_nursery() as nursery:
                 nursery.start_soon(pump.keep_alive, self._socket)
@@ -70,8 +84,7 @@ class Editor:
                 nursery.cancel_scope.cancel()
         except* (ConnectionClosed, trio.TooSlowError, trio.BrokenResourceError):
             pass
-        lost = "The connection was lost. A running turn goes on there: open its thread again to see it."
-        return "" if self._quit else lost
+        return self._quit
 
     async def _inward(self) -> None:
         while True:

@@ -22,6 +22,7 @@ def chat(target: list[str] | None) -> int:
     """`target` is as `choose` takes it. None offers a picker."""
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
         raise Refused("The chat needs a terminal. In a script or a pipe, give the question as an argument.")
+    print(flush=True)  # tmux copies to its scrollback whatever is erased from the top row
     with Hub() as hub:
         if target is None:
             hub.request("list")

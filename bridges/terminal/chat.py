@@ -64,7 +64,7 @@ class Chat:
             )
         except Refused as error:
             unsent = [text for text in (*self._unheard.values(), self._input.text) if text]
-            raise Refused("\nNot sent: ".join([str(error), *map(repr, unsent)])) from None
+            raise Refused("\nNot run: ".join([str(error), *map(repr, unsent)])) from None
         except EOFError:
             print(self._painter.blocks(self._scroll.due(busy=False)), end="")
 
@@ -146,7 +146,8 @@ class Chat:
             keys = "send or clear this line to answer"
         rows.append(("dim", " · ".join(filter(None, (status["line"], keys)))))
         lines = (self._painter.blocks(live) + self._painter.rows(rows)).splitlines()
-        self._above = ANSI("\n".join([*lines[-max(height - 4, 1) :], mark]))
+        room = max(height - 3 - self._input.document.line_count, 1)
+        self._above = ANSI("\n".join([*lines[-room:], mark]))
 
     # Keys.
 

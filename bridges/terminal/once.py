@@ -13,7 +13,7 @@ _FAILURES = {"cancelled": "The turn was cancelled.", "cut_off": "The answer is i
 
 
 def ask(target: list[str], question: str) -> int:
-    """`target` is as `choose` takes it. Raises `Refused` unless the answer is whole."""
+    """`target` is as `choose` takes it. It fails unless the answer is whole."""
     if not (text := f"{question}\n\n{_piped()}".strip()):
         raise Refused("The question is empty. Give it as an argument, or pipe it in.")
     with Hub() as hub:
@@ -45,6 +45,7 @@ class Turn:
         self._command = command  # then a notice is the answer
         self._seen: dict[str, int] = {}  # how much of each block
         self._last = ("", "\n")  # the key and the text that were printed last
+        self._said = ""  # last, on standard error
 
     def follow(self) -> int:
         for event in self._hub:
@@ -52,7 +53,7 @@ class Turn:
             for block in event.get("blocks", ()):
                 if block["kind"] == "user" and block["key"] not in self._seen:
                     self.ours = block["key"] == self.id or (self.ours and not outcome)
-                if self.ours and not (outcome and block["text"] == outcome[1]):  # the error is told last
+                if self.ours:
                     self._show(block)
                 self._seen.setdefault(block["key"], sys.maxsize)
             if self.ours and "status" in event and (question := event["status"]["question"]):
@@ -60,6 +61,8 @@ class Turn:
             if outcome or "stopped" in event or event.get("unsent"):
                 reason, error = outcome or ("failed", event.get("refused", "The hub was stopped."))
                 self._print("", "")
+                if error and error == self._said:
+                    return 1
                 if reason != "done":
                     raise Refused(error or _FAILURES[reason])
                 break
@@ -73,6 +76,7 @@ class Turn:
             self._print(key, new)
         elif new and kind in ("notice", "problem"):
             print(new, file=sys.stderr)
+            self._said = new
 
     def _print(self, key: str, text: str) -> None:
         """Blocks are a blank line apart, and the last one ends its line."""

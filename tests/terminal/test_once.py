@@ -1,0 +1,87 @@
+import signal
+import subprocess
+import sys
+
+from tests.support.acp import Editor, kill_hub, piact
+from tests.support.home import DEADLINE, alive, bash, pid_in, script, wait_for
+from tests.support.screen import Screen
+
+HELD = bash("echo $$ > pid; until [ -e go ]; do sleep 0.05; done")
+CONFIRM = script({"dialog": {"method": "confirm", "title": "Sure?"}})
+
+
+def start(home, *args):
+    pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    return subprocess.Popen(["piact", "attach", *args], cwd=home.project, env=home.env, text=True, **pipes)
+
+
+def test_only_the_answer_is_printed_and_it_streams_across_a_hub_crash(fake_home):
+    asking = start(fake_home, "--ask", script({"think": "Hmm.", "text": "One \x1b[2J.", **HELD}))
+    assert asking.stdout.read(9) == "One ␛[2J."
+    pid_in(fake_home.project / "pid")
+    kill_hub(fake_home)
+    rest, said = asking.communicate(timeout=DEADLINE)
+    assert asking.returncode == 0 and "Continuing the turn" in said
+    assert rest.startswith("\n\n") and rest.endswith("\n") and "One" not in rest and "Hmm" not in rest
+
+
+def test_it_works_in_a_pipe_on_the_standard_library_alone(fake_home):
+    def shell(command):
+        done = subprocess.run(
+            command,
+            shell=True,
+            cwd=fake_home.project,
+            env=fake_home.env,
+            capture_output=True,
+            timeout=DEADLINE,
+        )
+        return done.stdout.decode(), done.stderr.decode()
+
+    printed, imports = shell(f"echo piped | {sys.executable} -X importtime -m piact attach --ask explain")
+    assert printed == "Echo: explain\n\npiped\n"
+    names = {line.rpartition("|")[2].strip().partition(".")[0] for line in imports.splitlines()}
+    assert "bridges" in names and not names & {"trio", "pydantic", "rich", "prompt_toolkit", "loguru"}
+    endless = script({"count": 100_000, "delay": 0.01})
+    assert shell(f": | piact attach --ask '{endless}' | head -c 2") == ("w0", "")
+
+
+def test_a_failure_is_told_once_and_is_not_zero(fake_home):
+    for args, words in (
+        (("--ask", script({"status": 400})), "scripted provider failure"),
+        (("--ask", script({"text": "Half", "finish": "length"})), "incomplete"),
+        (("--ask", " "), "is empty"),
+        (("nothing", "--ask", "hello"), "has the id 'nothing'"),
+    ):
+        done = piact(fake_home, "attach", *args)
+        assert done.returncode == 1 and done.stderr.count(words) == 1, done
+
+
+def test_a_commands_result_is_the_answer_and_a_question_needs_a_terminal(fake_home):
+    assert piact(fake_home, "attach", "--ask", "/name pond").stdout == "Named the conversation pond.\n"
+    assert "Answer: true" not in (done := piact(fake_home, "attach", "--ask", CONFIRM)).stdout
+    assert "dismissed" in done.stderr
+    screen = Screen(fake_home, f"piact attach --ask '{CONFIRM}'")
+    screen.ends_with("answer:")
+    screen.enter("y")
+    screen.sees("Answer: true", "exit 0")
+
+
+def test_it_waits_its_turn_and_prints_none_of_anothers(fake_home):
+    zed = Editor(fake_home)
+    session = zed.new_session()
+    zed.prompt(session, script({"text": "Theirs.", **HELD}))
+    pid_in(fake_home.project / "pid")
+    asking = start(fake_home, session, "--ask", "mine")
+    wait_for(lambda: "terminal" in piact(fake_home, "ps").stdout, "it joins")
+    (fake_home.project / "go").touch()
+    assert asking.communicate(timeout=DEADLINE) == ("Echo: mine\n", "")
+
+    for name in ("go", "pid"):
+        (fake_home.project / name).unlink()
+    asking = start(fake_home, session, "--ask", script({"text": "Go", **HELD}))
+    assert asking.stdout.read(2) == "Go"
+    tool = pid_in(fake_home.project / "pid")
+    asking.send_signal(signal.SIGINT)
+    asking.communicate(timeout=DEADLINE)
+    assert asking.returncode == 130
+    wait_for(lambda: not alive(tool), "Ctrl-C ends the turn, though another window is open")
