@@ -120,6 +120,11 @@ class Agent:
     async def _authenticate(self, call: Call) -> Json:
         return {}  # pi has stored the credentials by now, and the next thread checks them
 
+    def _require_login(self, info: Info) -> None:
+        skip = options.switch(self._client.launch, "PI_ACP_SKIP_PI_AUTH", False)
+        if info.version and not info.models and not skip:
+            raise NeedsLogin("pi has no credentials for any model. Run `pi` in a terminal, and type /login.")
+
     # Opening and closing threads.
 
     async def _new(self, call: Call) -> Json:
@@ -129,14 +134,7 @@ class Agent:
         )
         try:
             info = await thread.start_pi()
-            if (
-                info
-                and not info.models
-                and not options.switch(self._client.launch, "PI_ACP_SKIP_PI_AUTH", False)
-            ):
-                raise NeedsLogin(
-                    "pi has no credentials for any model. Run `pi` in a terminal, and type /login."
-                )
+            self._require_login(info or Info())
         except Refused:
             await thread.window.delete()
             raise
@@ -262,6 +260,7 @@ class Agent:
             ended = await thread.send(call.line.number, prompt, call.arrived)
         outcome = await thread.outcome(ended)
         if outcome.reason == "failed":  # never the stop reason "refusal", for which Zed erases the prompt
+            self._require_login(thread.state.info)
             raise Refused(outcome.error)
         return {"stopReason": _STOP_REASONS[outcome.reason]}
 

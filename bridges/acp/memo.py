@@ -13,7 +13,7 @@ class Shown(BaseModel):
     """How far the editor has been shown a transcript."""
 
     recent: dict[str, int] = {}  # the latest items' keys, each with how many characters were sent
-    cards: dict[str, int] = {}  # the same, for tool cards that are still open
+    cards: dict[str, tuple[int, str]] = {}  # open ones: how much output was sent, and how it ended
     newest: int = 0  # the latest item's time
     last: tuple[str, str] = ("", "")  # the kind and key of the last chunk, unless something has followed it
 

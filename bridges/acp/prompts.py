@@ -20,7 +20,8 @@ def prompt_of(id: str, blocks: list[Block], read: Callable[[str], str | None]) -
     for block in blocks:
         match block:
             case TextBlock():
-                text, joint = text + joint + block.text, "\n"
+                apart = joint == "\n" or block.text[:1].isalnum()  # a comma may follow a mention
+                text, joint = text + joint * apart + block.text, "\n"
                 continue
             case ImageBlock(data=data, mime_type=mime):
                 images.append(Image(data, mime))
@@ -35,7 +36,7 @@ def prompt_of(id: str, blocks: list[Block], read: Callable[[str], str | None]) -
             case LinkBlock():
                 attachments.append(_attachment(block.uri, block.name, None, read))
         if not text[-1:].strip():  # a mention is a word of the sentence
-            text, joint = f"{text}@{attachments[-1].name}", ""
+            text, joint = f"{text}@{attachments[-1].name}", " "
     if not (text.strip() or images):
         raise RpcError(INVALID_PARAMS, "The prompt is empty. Type a message, or attach something.")
     return Prompt(id, text, tuple(images), tuple(attachments))

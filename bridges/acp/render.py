@@ -19,8 +19,8 @@ class Renderer:
         self._shown = shown
         self._looks = looks
         self._own = own  # starts the ids of this editor's prompts, which it shows by itself
-        self._sent = shown.recent | shown.cards  # characters, by key
-        self._terminals = {key: Terminal(sent, None) for key, sent in shown.cards.items()}
+        self._sent = dict.fromkeys(shown.cards, 0) | shown.recent  # characters, by key
+        self._terminals = {key: Terminal(*mark) for key, mark in shown.cards.items()}
 
     def replay(self, items: Iterable[Item]) -> Iterator[Json]:
         for item in items:
@@ -123,7 +123,7 @@ class Renderer:
             update = {"sessionUpdate": "tool_call_update", **looks.progress(tool)}
             yield update | {"_meta": meta} if meta else update
         if tool.status == "running":
-            self._shown.cards[key] = terminal.sent if terminal else 0
+            self._shown.cards[key] = (terminal or Terminal()).mark
         else:
             self._close(key)
         if plan := cards.plan(tool):

@@ -12,14 +12,19 @@ _GAP = "\n[…]\n"
 @dataclass(slots=True)
 class Terminal:
     sent: int = 0
-    tail: str | None = ""  # None: an earlier hub sent it
+    tail: str = ""  # the output as it last was; after a restart, only its end
+
+    @property
+    def mark(self) -> tuple[int, str]:
+        return self.sent, self.tail[-64:]
 
     def advance(self, tool: Tool) -> Json:
         """The `_meta` that brings the card up to date."""
         meta: Json = {}
         if tool.status != "running" or self.sent < MAX_STREAMED:
             output = coloured(tool.output)
-            if data := output[self.sent :] if self.tail is None else unseen(self.tail, output):
+            grew = self.sent <= len(output) and output.endswith(self.tail, 0, self.sent)
+            if data := output[self.sent :] if grew else unseen(self.tail, output):
                 meta["terminal_output"] = {"terminal_id": tool.key, "data": data}
                 self.sent, self.tail = self.sent + len(data), output
         if tool.status != "running":

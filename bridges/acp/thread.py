@@ -21,6 +21,7 @@ from bridges.acp.status import Status
 
 PATIENCE = 10  # seconds that a new thread waits for pi before it opens without
 EARLY_CANCEL = 0.25  # seconds by which a cancel may overtake its prompt
+BATCH = 100  # items of a replay: the editor reads some while we make more, and others get their turn
 _CANCELLED, _DONE = Outcome("cancelled"), Outcome("done")
 
 
@@ -77,7 +78,13 @@ class Thread:
 
     async def join(self, replay: bool) -> None:
         view = await self.window.next()
-        self._post(*(self._renderer.replay if replay else self._renderer.skip)(view.items))
+        if replay:
+            self._peer.memo.threads[self.id] = self.memo  # should this hub die, the next shows the rest
+            for start in range(0, len(view.items), BATCH):
+                self._post(*self._renderer.replay(view.items[start : start + BATCH]))
+                await self._peer.flush()
+        else:
+            self._post(*self._renderer.skip(view.items))
         self._note_title(view)
         self.state = view.state
         self._held.append(replace(view, whole=False, items=()))

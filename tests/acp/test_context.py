@@ -26,7 +26,7 @@ def test_mentions_images_and_folders_reach_the_model(home):
         editor.new_session(additionalDirectories=["/srv/library"]),
         "compare ",
         embedded("zed:///agent/thread/1?name=Old+chat", text="THREAD-TEXT"),
-        " with ",
+        "with ",
         {"type": "resource_link", "name": "a b.py", "uri": f"file://{home.project}/a%20b.py#L2:3"},
         embedded("file:///notes.txt", blob=base64.b64encode(b"BLOB-TEXT").decode()),
         IMAGE,

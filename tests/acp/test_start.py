@@ -16,6 +16,7 @@ def test_without_credentials_a_thread_needs_a_login_and_works_after_it(home):
     editor = Editor(home)
     error = failure(opening(editor))
     assert error.code == -32000 and "/login" in str(error) and not home.session_files()
+    assert failure(editor.prompt(home.write_session(1), "hello")).code == -32000
     skipping = Editor(home, PI_ACP_SKIP_PI_AUTH="1")
     assert "No API key" in str(failure(skipping.prompt(skipping.new_session(), "hello")))
     kept.rename(models)

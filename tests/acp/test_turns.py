@@ -1,4 +1,5 @@
 import json
+import re
 
 from tests.support.acp import Editor, failure, kill_hub
 from tests.support.home import DEADLINE, bash, script, wait_for
@@ -73,6 +74,7 @@ def test_a_new_hub_repeats_nothing_and_answers_the_open_prompt(fake_home, editor
     assert [editor.text().count(word) for word in ("earlier", "before", "after")] == [1, 1, 1]
     (card,) = editor.cards()
     assert card["status"] == "failed" and card["output"].count("OUT") == 1
+    assert card["output"].endswith(("Interrupted.", "aborted"))
     assert editor.text(kind="user_message_chunk") == ""
 
 
@@ -88,3 +90,15 @@ def test_a_thread_loaded_mid_turn_shows_each_word_once(fake_home, editor):
     (fake_home.project / "go").touch()
     editor.sees("after")
     assert (editor.text(), editor.cards()[0]["output"]) == ("beforeafter", "1\n2\n")
+
+
+def test_a_replay_that_the_hubs_death_cuts_short_is_finished_by_the_next(fake_home):
+    class Interrupting(Editor):
+        def _take(self, frame):
+            if "question 0" in json.dumps(frame):
+                kill_hub(fake_home)
+            super()._take(frame)
+
+    editor = Interrupting(fake_home)
+    editor.load(fake_home.write_session(300))
+    assert re.findall(r"answer (\d+)", editor.text()) == [str(n) for n in range(300)]
