@@ -14,6 +14,7 @@ import trio
 from actors import catalog, journal, places, store
 from actors import messages as m
 from actors.companion.callers import Callers
+from actors.companion.project import is_tutor
 from actors.errors import NotFound, Refused
 from actors.ide.watcher import Changed
 from actors.launch import Launch
@@ -110,7 +111,7 @@ class Client:
     def __init__(self, sessions: Sessions, editor: m.Editor, launch: Launch) -> None:
         self.editor = editor  # replace it to give its name, or to offer saving
         self.launch = launch  # the relay's folder, environment and umask
-        self._sessions = sessions
+        self.sessions = sessions
         self._windows: dict[str, Window] = {}
 
     async def create(self, launch: Launch, id: str | None = None, disposable: bool = False) -> Window:
@@ -124,6 +125,8 @@ class Client:
     async def fork(self, launch: Launch, id: str, path: Path | None = None) -> Window:
         """A copy of a stored conversation, which works in `launch.cwd`."""
         source = await self._find(launch, id, path)
+        if is_tutor(source):
+            raise Refused("The companion's conversation cannot be forked: the copy would not be read-only.")
         copy = journal.create(launch, str(uuid.uuid4()), disposable=False)
         await trio.to_thread.run_sync(store.copy, source, copy)
         return self._window(copy, launch)
@@ -134,19 +137,19 @@ class Client:
 
     async def warm(self, launch: Launch) -> None:
         """Say that a conversation is likely to follow, so that a spare pi is ready for it."""
-        await self._sessions.pool.tell(Warm(launch))
+        await self.sessions.pool.tell(Warm(launch))
 
     async def close(self, quit: bool) -> None:
         while self._windows:
             await self._windows.popitem()[1].close(quit)
 
     async def _find(self, launch: Launch, id: str, path: Path | None) -> Stored:
-        stored = self._sessions.running(id) or await trio.to_thread.run_sync(catalog.find, launch, id, path)
+        stored = self.sessions.running(id) or await trio.to_thread.run_sync(catalog.find, launch, id, path)
         if stored is None:
             raise NotFound(f"No stored pi conversation has the id {id!r}.")
         return stored
 
     def _window(self, stored: Stored, launch: Launch) -> Window:
         editor = replace(self.editor, id=uuid.uuid4().hex)
-        self._windows[editor.id] = window = Window(self._sessions, stored, editor, launch)
+        self._windows[editor.id] = window = Window(self.sessions, stored, editor, launch)
         return window

@@ -12,6 +12,8 @@ from actors import config, describe, dialogs, processes, recipe, slash, store, w
 from actors import messages as m
 from actors import orders as o
 from actors.client import Sessions
+from actors.companion.confine import confined
+from actors.companion.project import is_tutor
 from actors.errors import Refused
 from actors.live import Live
 from actors.mailbox import Mailbox, NoReply
@@ -47,6 +49,8 @@ class Driver:
         sessions: Sessions,
     ) -> None:
         self._stored, self._fresh, self._launch = stored, start.fresh, replace(start.launch, cwd=stored.cwd)
+        if is_tutor(stored):
+            self._launch = confined(self._launch)
         self._orders, self._conversation, self._choices = orders, conversation, start.choices
         self._sessions, self._pool = sessions, sessions.pool
         self._pi: Pi | None = None
@@ -197,7 +201,8 @@ class Driver:
         if not self._ready:
             raise Died(f"pi was not ready after {settings.start_timeout:g} s.\n{self._pi.last_words}".strip())
         await self._conversation.tell(m.Described(self._live.info))
-        self._tasks.start_soon(self._refill)
+        if not is_tutor(self._stored):  # the one spare is for working chats
+            self._tasks.start_soon(self._refill)
 
     async def _greet(self, live: Live) -> None:
         pi = live.pi

@@ -63,12 +63,12 @@ def folder(launch: Launch) -> Path:
     return custom_folder(launch) or agent_dir(launch) / "sessions" / folder_name(os.path.realpath(launch.cwd))
 
 
-def _timestamp() -> str:
+def timestamp() -> str:
     return datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
 def file_name(id: str) -> str:
-    return f"{re.sub('[:.]', '-', _timestamp())}_{id}.jsonl"
+    return f"{re.sub('[:.]', '-', timestamp())}_{id}.jsonl"
 
 
 def replace_file(path: Path, data: bytes) -> None:
@@ -84,7 +84,7 @@ def replace_file(path: Path, data: bytes) -> None:
 
 
 def _header(stored: Stored) -> Json:
-    return {"type": "session", "version": 3, "id": stored.id, "timestamp": _timestamp(), "cwd": stored.cwd}
+    return {"type": "session", "version": 3, "id": stored.id, "timestamp": timestamp(), "cwd": stored.cwd}
 
 
 def ensure(stored: Stored) -> None:

@@ -14,6 +14,10 @@ def run(argv: list[str]) -> int:
                 return relay.serve("acp", [])
             case ["vim" | "nvim" as editor, *args] if args not in (["--help"], ["-h"]):
                 return _vim(editor, args)
+            case ["guest"]:
+                return relay.serve("guest", [])
+            case ["companion", *words] if not any(word.startswith("-") for word in words):
+                return _companion(words)
             case ["hub"]:
                 from bridges import daemon
 
@@ -38,6 +42,12 @@ def _vim(editor: str, args: list[str]) -> int:
     return launch(editor, args)
 
 
+def _companion(words: list[str], transcript: str = "") -> int:
+    from bridges.guest.shell import companion
+
+    return companion(" ".join(words), transcript)
+
+
 def _folder(given: str) -> str:
     if not os.path.isdir(folder := os.path.abspath(os.path.expanduser(given))):
         raise Refused(f"The folder {folder} does not exist. Give another with --cwd.")
@@ -57,14 +67,17 @@ def _parsed(argv: list[str]) -> int:
         case "acp" if options.connect is not None:
             from bridges.remote.client import connect
 
+            if options.companion:
+                parser.error("--companion does not work with --connect. Use --cwd over ssh instead.")
             return connect(options.connect, options.token_file)
         case "acp":
             if options.standalone:
                 os.environ["PIACT_STANDALONE"] = "1"
+            flags = ["--companion"] * options.companion
             if options.cwd is None:
-                return relay.serve("acp", [])
+                return relay.serve("acp", flags)
             os.chdir(_folder(options.cwd))
-            return relay.serve("acp", ["--remote"])
+            return relay.serve("acp", [*flags, "--remote"])
         case "serve":
             from bridges.remote.server import serve
 
@@ -75,6 +88,26 @@ def _parsed(argv: list[str]) -> int:
             if options.ask is not None:
                 return once.ask(attach.target_for(options.id), options.ask)
             return attach.chat(attach.target_for(options.id) if options.id else None)
+        case "companion":
+            return _companion(options.words, options.transcript)
+        case "ide":
+            from bridges.ide.listing import listing
+
+            print(listing(options.json))
+        case "setup" if options.target == "obsidian":
+            from bridges.ide.setup import obsidian
+
+            print(obsidian(options.vault, options.remove))
+        case "setup" if options.vault:
+            parser.error(f"`piact setup {options.target}` takes no folder")
+        case "setup" if options.target == "vscode":
+            from bridges.ide.setup import vscode
+
+            print(vscode(options.remove))
+        case "setup" if options.target == "pi":
+            from bridges.guest import setup as pi
+
+            print(pi.setup(options.remove))
         case "setup" if options.target == "zed":
             from bridges.acp import setup as zed
 

@@ -25,7 +25,7 @@ from supervisors.outline import outline
 from supervisors.supervisor import Child
 
 Serve = Callable[[Link, Client], Awaitable[None]]
-BRIDGES = ("acp", "vim", "terminal")
+BRIDGES = ("acp", "vim", "terminal", "guest")
 IDLE_EXIT = 600.0
 CHECK_EVERY = 2.0
 

@@ -162,7 +162,7 @@ def _hub(launch: Launch) -> Iterator[Finding]:
 
 
 def _old_tools(launch: Launch) -> Iterator[Finding]:
-    yield from [*_old_plugin(), *_old_packages(launch), *_old_adapter()] or [
+    yield from [*_old_plugin(), *old_packages(launch), *_old_adapter()] or [
         Finding("ok", "None is installed.")
     ]
 
@@ -175,7 +175,7 @@ def _old_plugin() -> Iterator[Finding]:
                 yield Finding("FAULT", "vim-pi-chat defines the same :Pi commands.", fix)
 
 
-def _old_packages(launch: Launch) -> Iterator[Finding]:
+def old_packages(launch: Launch) -> Iterator[Finding]:
     for folder, flag in ((store.agent_dir(launch), ""), (Path(launch.cwd, ".pi"), " -l")):
         for source in options.packages(folder):
             for name, command in _OLD_PACKAGES.items():

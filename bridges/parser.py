@@ -2,6 +2,7 @@
 
 import argparse
 
+from actors.companion.words import USAGE
 from bridges import __version__
 
 SHELLS = ("bash", "zsh", "fish")
@@ -11,6 +12,7 @@ examples:
   piact setup nvim       add the plugin to Neovim, for :PiOpen
   piact setup zed        add the agent to Zed
   piact attach           join a conversation from this terminal
+  piact companion "why?" ask the read-only tutor about this folder
   piact ps               what is running, and where
 """
 
@@ -40,9 +42,17 @@ def build() -> argparse.ArgumentParser:
         "--ask", metavar="TEXT", help="print one answer and exit; without an ID, in a new conversation"
     )
 
+    companion = command("companion", "ask this folder's read-only tutor; with no words, chat with it")
+    companion.epilog, companion.formatter_class = USAGE, argparse.RawDescriptionHelpFormatter
+    companion.add_argument("words", nargs="*", metavar="WORD", help="a question, or a subcommand")
+    companion.add_argument("--transcript", metavar="NAME", default="", help="a temporary tutor's file")
+    ide = command("ide", "list the editors that /ide can connect")
+    ide.add_argument("--json", action="store_true", help="for a program to read")
+
     acp = command("acp", "serve the Agent Client Protocol on standard input and output")
     acp.add_argument("--standalone", action="store_true", help=standalone)
     acp.add_argument("--terminal-login", action="store_true", help="open pi, to log in")
+    acp.add_argument("--companion", action="store_true", help="be each project's read-only tutor")
     afar = acp.add_mutually_exclusive_group()
     afar.add_argument(
         "--cwd", metavar="DIR", help="for an editor on another machine, as over ssh: work in DIR"
@@ -60,8 +70,9 @@ def build() -> argparse.ArgumentParser:
     serve.add_argument("--cert", metavar="FILE", help="a PEM certificate; needed beyond loopback")
     serve.add_argument("--key", metavar="FILE", help="its key, unless the same file holds it")
 
-    setup = command("setup", "add piact to an editor")
-    setup.add_argument("target", choices=("vim", "nvim", "zed"))
+    setup = command("setup", "add piact to an editor, or to pi's own terminal")
+    setup.add_argument("target", choices=("vim", "nvim", "zed", "pi", "vscode", "obsidian"))
+    setup.add_argument("vault", nargs="?", metavar="DIR", help="Obsidian's vault")
     setup.add_argument("--remove", action="store_true", help="take it out again")
 
     command("doctor", "check pi, Node, credentials and editors")

@@ -16,7 +16,6 @@ from actors.view import Dialog
 CHOICE = "ide"  # `PID NONCE`, or empty
 STATUS = "pi-ide"
 DISCONNECT = "Disconnect"
-NO_EDITOR = "No editor is running a piact client. `piact setup` has one for vim, nvim, vscode and obsidian."
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,7 +40,7 @@ async def ide(host: Host, word: str) -> str:
         raise Refused("/ide lists the editors, and /ide off disconnects.")
     editors = {editor.label: editor for editor in state.live(state.folder(host.launch.env))}
     if not (options := (*editors, *[DISCONNECT] * bool(_pid(host)))):
-        return NO_EDITOR
+        return state.NONE_LIVE
     answer = await host.ask(Dialog("", "select", "Connect to an editor", options=options))
     if answer == DISCONNECT:
         return await _disconnect(host)
@@ -75,9 +74,11 @@ def follow(host: Host) -> None:
     """Keep the status true for as long as the present connection lasts."""
 
     async def run(connection: str, pid: int) -> None:
-        folder, shown = state.folder(host.launch.env), None
+        folder, shown, is_open = state.folder(host.launch.env), None, True
         while host.choices[CHOICE] == connection:
-            if not state.is_open(folder, pid):
+            # Twice, since Vim replaces a file by first removing it.
+            was_open, is_open = is_open, state.is_open(folder, pid)
+            if not was_open and not is_open:
                 await _disconnect(host)
                 return await host.say("IDE disconnected. Run /ide to reconnect.", "warning")
             if (status := _look(host).status) != shown:

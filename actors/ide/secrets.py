@@ -4,8 +4,8 @@ import os
 import re
 from pathlib import Path
 
-LIST = Path(__file__).with_name("secret-files.txt")
-_PATTERNS = [line for line in LIST.read_text().splitlines() if not line.startswith("#")]
+_LIST = Path(__file__).with_name("secret-files.txt")
+PATTERNS = [line for line in _LIST.read_text().splitlines() if not line.startswith("#")]
 _VALUES = re.compile(
     r"""-----BEGIN[A-Z ]*PRIVATE\ KEY-----[\s\S]*?(?:-----END[A-Z ]*-----|\Z)
     | \b(?:sk-|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|AKIA|AIza|eyJ)[\w.-]{16,}
@@ -19,8 +19,8 @@ def _any_of(patterns: list[str]) -> re.Pattern[str]:
     return re.compile("/(?:" + "|".join(re.escape(p).replace(r"\*", "[^/]*") for p in patterns) + r")\Z")
 
 
-_SECRET = _any_of([pattern for pattern in _PATTERNS if not pattern.startswith("!")])
-_EXEMPT = _any_of([pattern[1:] for pattern in _PATTERNS if pattern.startswith("!")])
+_SECRET = _any_of([pattern for pattern in PATTERNS if not pattern.startswith("!")])
+_EXEMPT = _any_of([pattern[1:] for pattern in PATTERNS if pattern.startswith("!")])
 
 
 def is_secret(path: str) -> bool:

@@ -17,6 +17,7 @@ from actors.text import one_line
 MAX_FILE = 16 << 20
 CLOCK_SLACK = 2.0  # seconds by which a process's start time can be off
 NAMES = {"nvim": "Neovim", "vim": "Vim", "vscode": "VS Code", "obsidian": "Obsidian"}
+NONE_LIVE = "No editor is running a piact client. `piact setup` has one for vim, nvim, vscode and obsidian."
 
 Text = Annotated[str, Field(pattern=r"^[^\x00]*$", max_length=4096)]
 

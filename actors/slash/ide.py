@@ -10,13 +10,13 @@ from actors.view import Attachment, Prompt
 SENT = "ide-sent"  # `DIGEST PROMPT_ID` of the newest block
 
 
-@built_in("off")
+@built_in("off", at_once=True)
 async def ide(live: Live, word: str) -> str:
     """Connect an editor, whose file, cursor and selection then go with each prompt"""
     return await connection.ide(live, word)
 
 
-@built_in()
+@built_in(at_once=True)
 async def context(live: Live, _: str) -> str:
     """Show the editor context that the next prompt will carry"""
     return connection.preview(live, await _held(live))

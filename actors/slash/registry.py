@@ -17,6 +17,7 @@ class BuiltIn:
     run: Handler
     alone: bool  # it neither joins a turn nor is joined
     renews: bool  # pi must restart after it
+    at_once: bool  # it never waits for a turn to end
 
 
 BUILT_IN: dict[str, BuiltIn] = {}
@@ -42,12 +43,16 @@ def waking(prepare: Waking) -> Waking:
     return prepare
 
 
-def built_in(hint: str = "", alone: bool = False, renews: bool = False) -> Callable[[Handler], Handler]:
+def built_in(
+    hint: str = "", alone: bool = False, renews: bool = False, at_once: bool = False
+) -> Callable[[Handler], Handler]:
     """The function's name and docstring are the command's name and description."""
 
     def register(run: Handler) -> Handler:
         name = run.__name__.replace("_", "-")
-        BUILT_IN[name] = BuiltIn(Command(name, run.__doc__ or "", "builtin", hint), run, alone, renews)
+        BUILT_IN[name] = BuiltIn(
+            Command(name, run.__doc__ or "", "builtin", hint), run, alone, renews, at_once
+        )
         return run
 
     return register

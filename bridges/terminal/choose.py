@@ -1,6 +1,7 @@
 """Which conversation a terminal shows. To add a kind, add a case."""
 
 from actors.client import Client, Window
+from actors.companion.client import TutorClient
 from actors.errors import NotFound, Refused
 
 
@@ -9,6 +10,8 @@ async def window(client: Client, target: list[str]) -> Window:
     match target:
         case ["new", id]:
             return await client.create(client.launch, id)
+        case ["companion", transcript]:
+            return await TutorClient(client, transcript).create(client.launch)
         case ["stored", id]:
             try:
                 return await client.open(client.launch, id)

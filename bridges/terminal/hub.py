@@ -12,7 +12,7 @@ from bridges.terminal.protocol import Event
 
 
 class Hub:
-    def __init__(self) -> None:
+    def __init__(self, kind: str = "terminal") -> None:
         """Make this before importing anything heavy: the hub then starts meanwhile."""
         self._lines = Lines()
         (requests, ours), (self.events, events) = os.pipe(), os.pipe()
@@ -20,7 +20,7 @@ class Hub:
         if not self._relay:
             os.close(ours)
             os.close(self.events)
-            _be_relay(requests, events)
+            _be_relay(kind, requests, events)
         os.close(requests)
         os.close(events)
         self._requests = os.fdopen(ours, "wb")
@@ -56,12 +56,12 @@ class Hub:
             yield from self.read()
 
 
-def _be_relay(requests: int, events: int) -> None:
+def _be_relay(kind: str, requests: int, events: int) -> None:
     try:
         os.setsid()  # out of Ctrl-C's reach
         os.dup2(requests, 0)
         os.dup2(events, 1)
-        relay.serve("terminal", [])
+        relay.serve(kind, [])
     except (Refused, OSError) as error:
         os.write(1, json.dumps(Event(fatal=str(error))).encode() + b"\n")
     finally:
