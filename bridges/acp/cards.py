@@ -41,6 +41,7 @@ class Cards:
     session_file: str
     terminals: bool  # the editor draws terminal cards from `_meta`
     first_line: int  # what it calls a file's first line
+    shares_files: bool = True  # on another machine, the same path is another file
 
     def is_terminal(self, tool: Tool) -> bool:
         return self.terminals and tool.name in ("bash", "term")
@@ -59,7 +60,7 @@ class Cards:
         fields: Json = {"toolCallId": tool.key, "status": _STATUSES[tool.status]}
         if not self.is_terminal(tool):
             fields["content"] = self._content(tool)
-        if tool.name in _FILE_TOOLS and isinstance(path := tool.args.get("path"), str):
+        if self.shares_files and tool.name in _FILE_TOOLS and isinstance(path := tool.args.get("path"), str):
             location: Json = {"path": tool.diff.path if tool.diff else self._absolute(path)}
             line = tool.details.get("firstChangedLine") or tool.args.get("offset")
             if type(line) is int and 0 < line < 1 << 31:

@@ -16,6 +16,7 @@ from bridges.acp.memo import ThreadMemo
 from bridges.acp.options import Options
 from bridges.acp.peer import Peer
 from bridges.acp.questions import Questions
+from bridges.acp.remote import is_remote
 from bridges.acp.render import Renderer
 from bridges.acp.status import Status
 
@@ -38,7 +39,9 @@ class Thread:
             stored, self.folders, self._options, editor.capability("_meta", "usage-update") is not False
         )
         terminals, home = editor.has("_meta", "terminal_output"), launch.env.get("HOME", "~")
-        looks = cards.Cards(stored.cwd, home, str(stored.path), terminals, editor.first_line)
+        looks = cards.Cards(
+            stored.cwd, home, str(stored.path), terminals, editor.first_line, not is_remote(peer.link)
+        )
         self._renderer = Renderer(memo.shown, looks, own=f"{peer.link.hello.id}-")
         self.questions = Questions(peer, window, self._renderer, memo.asked)
         self._held: list[View] = []  # until the editor knows this thread's id
