@@ -8,6 +8,8 @@ from bridges import control
 from bridges.terminal.hub import Hub
 from bridges.text import brief
 
+TURNS = 20  # shown on joining
+
 
 def target_for(id: str | None) -> list[str]:
     """With no id, a new conversation."""
@@ -25,16 +27,17 @@ def chat(target: list[str] | None) -> int:
     print(flush=True)  # tmux copies to its scrollback whatever is erased from the top row
     with Hub() as hub:
         if target is None:
-            hub.request("list")
-        from bridges.terminal.chat import TURNS, Chat
+            target = target_for(_pick(hub))
+        hub.request("open", target=target, turns=TURNS)
+        from bridges.terminal.chat import Chat  # slow, so the hub and pi start meanwhile
 
-        hub.request("open", target=target or target_for(_pick(hub)), turns=TURNS)
         Chat(hub).run()
     return 0
 
 
 def _pick(hub: Hub) -> str | None:
     """Open conversations come first, from any folder, and then the ones stored for this folder."""
+    hub.request("list")
     from prompt_toolkit.shortcuts import choice
 
     reply = next(iter(hub))

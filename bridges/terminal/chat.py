@@ -17,7 +17,6 @@ from bridges.terminal.paint import Painter
 from bridges.terminal.protocol import Event, Question, Status
 from bridges.terminal.scroll import Scroll, own_words
 
-TURNS = 20  # shown on joining
 _IDLE_KEYS = "/ for commands · Ctrl-D quits"
 _BUSY_KEYS = "Enter steers · Alt-Enter queues · Ctrl-C stops"
 
@@ -53,7 +52,7 @@ class Chat:
             erase_when_done=True,
         )
         self._app, self._input = self._session.app, self._session.default_buffer
-        self._app.min_redraw_interval = 0.03
+        self._app.min_redraw_interval = 0.05
         self._app.ttimeoutlen, self._app.timeoutlen = 0.1, 0.4  # how long Esc waits to become an Alt key
         self._app.before_render += lambda _: self._draw()
 

@@ -1,5 +1,6 @@
 """Blocks become coloured lines."""
 
+import re
 from collections.abc import Iterable
 
 from markdown_it import MarkdownIt
@@ -10,6 +11,7 @@ from rich.text import Text
 from bridges.terminal.protocol import Block, Row
 
 _PARSER = MarkdownIt(options_update={"html": False}).enable(["strikethrough", "table"])  # rich hides HTML
+_PADDING = re.compile(r"(?<! ) +(?=(\x1b\[0m)?$)", re.MULTILINE)  # it would wrap in a narrowed window
 
 
 class Painter:
@@ -34,4 +36,4 @@ class Painter:
         markdown.parsed = _PARSER.parse(block["text"])
         with self._console.capture() as captured:
             self._console.print(markdown)
-        return captured.get().lstrip("\n")
+        return _PADDING.sub("", captured.get().lstrip("\n"))
