@@ -11,11 +11,11 @@ from actors.client import Client
 from actors.errors import Refused
 from actors.mailbox import Mailbox
 from bridges.link import Line, Link
+from bridges.text import brief
 from bridges.vim import protocol
 from bridges.vim.chat import Channel, Chat
 from bridges.vim.protocol import EVERY_CHAT, Plugin
 from bridges.vim.reloads import Seen, track_reloads
-from bridges.vim.text import brief
 from supervisors.supervisor import Child, Policy, supervise
 
 

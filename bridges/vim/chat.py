@@ -14,6 +14,7 @@ from actors.errors import NotFound, Refused
 from actors.launch import Launch
 from actors.mailbox import Mailbox
 from actors.view import Attachment, Image, Prompt, Tool
+from bridges import labels
 from bridges.vim import context, conversations, jumps, options, render
 from bridges.vim.panel import Panel
 from bridges.vim.protocol import Plugin, Request
@@ -263,7 +264,7 @@ class Chat:
     async def _answer(self, id: str, given: int | str | None) -> None:
         """A number is a choice's index."""
         dialog = next((dialog for dialog in self.panel.state.dialogs if dialog.id == id), None)
-        choices = dict(enumerate(render.choices(dialog))) if dialog else {}
+        choices = dict(enumerate(labels.choices(dialog))) if dialog else {}
         label, value = choices.get(given, (None, None)) if isinstance(given, int) else (given, given)
         if not (dialog and await self.window.answer(id, value)):
             self.panel.note("That question had closed already, so pi did not get your answer.", "warning")
@@ -290,7 +291,7 @@ class Chat:
     def _report(self, news: str, path: str) -> None:
         if news == "changed":
             self._reloaded[path] = 1
-        text = DISK_NEWS.get(news, "{}").format(render.short_path(path, self._folder))
+        text = DISK_NEWS.get(news, "{}").format(labels.short_path(path, self._folder))
         self.panel.note(text, "info" if news == "changed" else "warning")
 
     async def _offer(self, what: str) -> None:

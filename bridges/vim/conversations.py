@@ -9,10 +9,10 @@ from pathlib import Path
 from actors import catalog, store
 from actors.errors import Refused
 from actors.launch import Launch
+from bridges.text import brief
 from bridges.vim.context import as_typed, decoded
 from bridges.vim.options import Options
 from bridges.vim.protocol import Request
-from bridges.vim.text import brief
 
 MOST_LISTED = 200
 MOST_SEARCHED = 5000

@@ -5,11 +5,13 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from actors.view import Draft, Item, Notice, State, Text, Tool, User
+from bridges import labels
+from bridges.text import brief, counted, hanging, lines
 from bridges.vim import render
 from bridges.vim.context import as_typed
+from bridges.vim.markdown import Markdown
 from bridges.vim.options import Options
 from bridges.vim.page import Page
-from bridges.vim.text import Markdown, brief, counted, hanging, lines
 
 
 class Display:
@@ -64,7 +66,7 @@ class Display:
             case Tool():
                 return render.tool(item, self.options, self._folder, item.key in self._unfolded)
             case Notice():
-                return hanging(render.MARKS[item.level], item.text)
+                return hanging(labels.MARKS[item.level], item.text)
             case Draft():
                 return []
 
@@ -79,7 +81,7 @@ class Display:
 
     def end_with(self, state: State) -> None:
         """What is passing goes between the transcript and the prompt."""
-        parts = [["⏳ pi is working…"] * state.busy + [render.queued(prompt) for prompt in state.queue]]
+        parts = [["⏳ pi is working…"] * state.busy + [labels.queued(prompt) for prompt in state.queue]]
         parts += ([f"▏{row}" for row in lines("\n".join(rows))] for rows in state.widgets.values() if rows)
         parts += (render.question(dialog, len(state.dialogs) - 1) for dialog in state.dialogs[:1])
         self.chat.end_with(["", *(line for part in parts if part for line in (*part, ""))])

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from actors.view import Item, Tool
-from bridges.vim import diffs
+from bridges import diffs
 
 _NUMBERS = re.compile(r'(?::|#L|", line )(\d{1,9})(?::(\d{1,9}))?')
 _EDGE = re.compile(r"""[\s`'"()\[\]<>*@]""")

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from bridges.text import common_ends
+
 PATCH_LINES = 500  # the editor can take a key between patches
 
 
@@ -67,17 +69,3 @@ class Page:
                 lines += patch.lines
                 return
         self._patches.append(patch)
-
-
-def common_ends(old: list[str], new: list[str]) -> tuple[int, int]:
-    """How many lines the two share at the start, and then how many at the end."""
-    most = min(len(old), len(new))
-    head = max(most - 2, 0)  # a streaming block differs only in its last lines
-    if old[:head] != new[:head]:
-        head = 0
-    while head < most and old[head] == new[head]:
-        head += 1
-    tail = 0
-    while head + tail < most and old[-1 - tail] == new[-1 - tail]:
-        tail += 1
-    return head, tail

@@ -8,13 +8,13 @@ import trio
 
 from actors.client import Window
 from actors.view import Draft, Level, State, User, View
-from bridges.vim import render
+from bridges import labels
+from bridges.text import brief
 from bridges.vim.context import as_typed
 from bridges.vim.display import Display
 from bridges.vim.options import Options
 from bridges.vim.protocol import Plugin
 from bridges.vim.status import FRAME_SECONDS, STOPPED, Status
-from bridges.vim.text import brief
 
 HISTORY = 200
 KEYS = "Enter sends · CTRL-J adds a line · :help piact"
@@ -24,7 +24,7 @@ class Panel:
     def __init__(self, chat: int, plugin: Plugin, window: Window, options: Options, title: str) -> None:
         env, folder = window.launch.env, window.stored.cwd
         label = brief(env.get("PIACT_LABEL", ""))
-        where = os.path.normpath(os.path.join("~", render.short_path(folder, env.get("HOME", "~"))))
+        where = os.path.normpath(os.path.join("~", labels.short_path(folder, env.get("HOME", "~"))))
         header = [title + f" ({label})" * bool(label), f"  in {brief(where, 1000)}", f"  {KEYS}"]
         self.display = Display(header, folder, options)
         self.status = Status(label)
@@ -36,7 +36,7 @@ class Panel:
         self._tell("session", window.stored.id)
 
     def note(self, text: str, level: Level = "info", topic: str = "") -> None:
-        self.display.note(render.MARKS[level], text, topic)
+        self.display.note(labels.MARKS[level], text, topic)
 
     async def take(self, view: View) -> None:
         items = self.display.load(view.items) if view.whole else view.items
@@ -93,7 +93,7 @@ class Panel:
         commands = [(command.name, brief(command.description, 60)) for command in info.commands]
         self._tell("words", commands, [model.id for model in info.models], info.thinking_levels)
         text = self.status.text(self.state, now, self.hidden)
-        self._tell("status", text, brief(info.model), render.usage(info))
+        self._tell("status", text, brief(info.model), labels.usage(info))
         self._tell("question", self._question())
         self._tell("busy", self.state.busy)
 
@@ -103,8 +103,8 @@ class Panel:
         dialog = self.state.dialogs[0]
         title = brief(f"{dialog.title} {dialog.message}" if dialog.kind == "confirm" else dialog.title)
         fields = {"id": dialog.id, "kind": dialog.kind, "title": title}
-        labels = [label for label, _ in render.choices(dialog)]
-        return fields | {"choices": labels, "text": dialog.message.replace("\0", "").replace("\r\n", "\n")}
+        names = [label for label, _ in labels.choices(dialog)]
+        return fields | {"choices": names, "text": dialog.message.replace("\0", "").replace("\r\n", "\n")}
 
     def _tell(self, name: str, *arguments: Any) -> None:
         if self._told.get(name) != arguments:

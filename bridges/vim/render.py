@@ -1,21 +1,13 @@
 """How each thing looks in a chat. runtime/syntax/piact.vim colours lines by the marks that start them."""
 
-import json
-import os
-
-from actors.view import Dialog, Info, Level, Prompt, Tool, User
-from bridges.vim import diffs
+from actors.view import Dialog, Tool, User
+from bridges import diffs
+from bridges.labels import MARKS, QUIET_TOOLS, choices, short_path, subject
+from bridges.text import brief, counted, hanging, lines, pieces
 from bridges.vim.context import as_typed
 from bridges.vim.options import Options
-from bridges.vim.text import brief, counted, hanging, lines, pieces
 
-MARKS: dict[Level, str] = {"info": "ℹ", "warning": "⚠", "error": "⛔"}
-QUIET_TOOLS = ("read", "edit", "write")  # their output repeats the file, or the diff
 FOLDED_WIDTH = 300
-
-
-def short_path(path: str, folder: str) -> str:
-    return os.path.relpath(path, folder) if path.startswith(folder.rstrip("/") + "/") else path
 
 
 def user(item: User, folder: str) -> list[str]:
@@ -29,11 +21,11 @@ def user(item: User, folder: str) -> list[str]:
 
 
 def tool(item: Tool, options: Options, folder: str, unfolded: bool) -> list[str]:
-    subject = _subject(item, folder)
+    about = subject(item, folder)
     if unfolded:
-        shown = hanging(f"  ⚙ {brief(item.name)}", subject, "    ┆ ")
+        shown = hanging(f"  ⚙ {brief(item.name)}", about, "    ┆ ")
     else:
-        shown = [f"  ⚙ {brief(item.name)} {brief(subject)}".rstrip()]
+        shown = [f"  ⚙ {brief(item.name)} {brief(about)}".rstrip()]
     if unfolded or options.tool_diff:
         shown += _folded(diffs.preview(item), "    ", 0 if unfolded else options.tool_diff_max)
     if item.status != "running":
@@ -50,14 +42,6 @@ def tool(item: Tool, options: Options, folder: str, unfolded: bool) -> list[str]
     return shown
 
 
-def _subject(item: Tool, folder: str) -> str:
-    args = item.args
-    path = short_path(str(args.get("path") or ""), folder)
-    if known := " ".join(str(part) for part in (args.get("command"), args.get("pattern"), path) if part):
-        return known
-    return json.dumps(args, ensure_ascii=False) if args else ""
-
-
 def _folded(rows: list[str], margin: str, most: int, newest: bool = False) -> list[str]:
     """At most so many rows, or with 0 all of them."""
     if not most:
@@ -68,17 +52,6 @@ def _folded(rows: list[str], margin: str, most: int, newest: bool = False) -> li
         return shown
     rest = f"{margin}… {counted(len(rows) - most, 'earlier line' if newest else 'more line')}"
     return [rest, *shown] if newest else [*shown, rest]
-
-
-def queued(prompt: Prompt) -> str:
-    return f"↳ {'steering' if prompt.steer else 'queued'}: {brief(prompt.text)}"
-
-
-def choices(dialog: Dialog) -> list[tuple[str, str | bool]]:
-    """Each one's label, and the answer that it stands for."""
-    if dialog.kind == "confirm":
-        return [("Yes", True), ("No", False)]
-    return [(brief(option), option) for option in dialog.options]
 
 
 def question(dialog: Dialog, waiting: int) -> list[str]:
@@ -94,14 +67,3 @@ def answered(dialog: Dialog, label: str | None) -> str:
     """Typed answers are left out, since they may be secrets."""
     outcome = "cancelled" if label is None else label if choices(dialog) else "answered"
     return f"{brief(dialog.title)} → {outcome}"
-
-
-def usage(info: Info) -> str:
-    parts = []
-    if info.tokens and info.context_window:
-        size = info.context_window
-        window = f"{size / 1e6:.2g}M" if size >= 1e6 else f"{size / 1e3:.0f}k"
-        parts.append(f"{info.tokens / size:.1%}/{window}")
-    if info.tokens or info.cost:
-        parts.append(f"${info.cost:.2f}")
-    return " ".join(parts)

@@ -1,7 +1,7 @@
 """A turn's progress in a few words, for the status line. No IO: the caller tells the time."""
 
 from actors.view import State
-from bridges.vim.text import brief
+from bridges.text import brief
 
 FRAMES = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
 FRAME_SECONDS = 0.125

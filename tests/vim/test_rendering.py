@@ -9,9 +9,11 @@ from hypothesis import strategies as st
 
 from actors.errors import Refused
 from actors.view import Attachment, Diff, Text, Tool, User
-from bridges.vim import context, diffs, jumps, protocol, text
+from bridges import diffs
+from bridges.vim import context, jumps, protocol
 from bridges.vim.conversations import id_for
 from bridges.vim.display import Display
+from bridges.vim.markdown import Markdown
 from bridges.vim.options import Options
 from bridges.vim.page import PATCH_LINES, Page
 from bridges.vim.protocol import Gathered
@@ -58,22 +60,22 @@ def test_a_delta_in_a_long_chat_patches_one_line():
 
 @given(markdown, st.lists(st.integers(0, 100)))
 def test_streamed_text_ends_as_if_it_had_come_whole(whole, cuts):
-    streamed = text.Markdown()
+    streamed = Markdown()
     for cut in sorted(cuts):
         streamed.lay_out(whole[:cut])
-    assert streamed.lay_out(whole) == text.Markdown().lay_out(whole)
+    assert streamed.lay_out(whole) == Markdown().lay_out(whole)
 
 
 @given(markdown)
 def test_no_control_character_reaches_the_editor_and_every_fence_ends(whole):
-    lines = text.Markdown().lay_out(whole)
+    lines = Markdown().lay_out(whole)
     assert not re.search("[\0-\x08\n-\x1f]", "".join(lines))
-    assert text.Markdown().lay_out("\n".join([*lines, "after"])) == [*lines, "after"]
+    assert Markdown().lay_out("\n".join([*lines, "after"])) == [*lines, "after"]
 
 
 @given(markdown.filter(lambda whole: "\r" not in whole))
 def test_crlf_and_a_byte_order_mark_change_nothing(whole):
-    assert text.Markdown().lay_out("\ufeff" + whole.replace("\n", "\r\n")) == text.Markdown().lay_out(whole)
+    assert Markdown().lay_out("\ufeff" + whole.replace("\n", "\r\n")) == Markdown().lay_out(whole)
 
 
 @given(rows, rows, st.integers(1, 200))

@@ -1,11 +1,9 @@
-"""Any text becomes lines that are safe and quick for an editor to draw."""
+"""The model's Markdown as lines of a chat."""
 
 import re
 
-LONGEST = 2000  # an editor's cost to wrap and highlight a line grows faster than the line
-_COLOUR = re.compile(r"\x1b\[[0-9;:]*[mK]")
-_PICTURES = {code: 0x2400 + code for code in range(32) if chr(code) not in "\t\n"} | {0x7F: 0x2421}
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f\ufeff]")
+from bridges.text import pieces, plain
+
 _FENCE = re.compile(r"\s*(`{3,}(?=[^`]*$)|~{3,})\s*(\S*)")
 _SYNTAX_NAMES = {
     "bash": "sh", "shell": "sh", "c++": "cpp", "c#": "cs", "csharp": "cs", "golang": "go", "js": "javascript",
@@ -13,37 +11,6 @@ _SYNTAX_NAMES = {
     "patch": "diff", "py": "python", "rb": "ruby", "rs": "rust", "ts": "typescript",
     "tsx": "typescriptreact", "viml": "vim", "vimscript": "vim", "yml": "yaml",
 }  # fmt: skip
-
-
-def plain(text: str) -> str:
-    """Colour codes go, any line ending is LF, and other control characters show as their pictures."""
-    if not _CONTROL.search(text):
-        return text
-    text = _COLOUR.sub("", text).replace("\ufeff", "").replace("\r\n", "\n").replace("\r", "\n")
-    return text.translate(_PICTURES)
-
-
-def pieces(line: str) -> list[str]:
-    return [line[at : at + LONGEST] for at in range(0, len(line) or 1, LONGEST)]
-
-
-def lines(text: str) -> list[str]:
-    return [piece for line in plain(text).rstrip("\n").split("\n") for piece in pieces(line)]
-
-
-def brief(text: str, width: int = 200) -> str:
-    """One short line."""
-    line = " ".join(plain(text[: 4 * width]).split())
-    return line if len(line) <= width and len(text) <= 4 * width else line[: width - 1] + "…"
-
-
-def hanging(mark: str, text: str, indent: str = "  ") -> list[str]:
-    first, *rest = lines(text.lstrip("\r\n"))
-    return [f"{mark} {first}", *(indent + line for line in rest)]
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 class Markdown:
