@@ -1,26 +1,24 @@
 """ACP's methods, for one editor."""
 
 import os
-from collections import defaultdict
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from functools import partial
 
 import trio
-from loguru import logger
 
-from actors.client import Client, Window
+from actors.client import Client
+from actors.companion.project import is_tutor
 from actors.errors import NeedsLogin, Refused
 from actors.text import one_line
 from actors.view import Info, Json
 from bridges.acp import handshake, options, params, questions, saving
 from bridges.acp.jsonrpc import INVALID_PARAMS, NO_SUCH_METHOD, Request, Response, RpcError
-from bridges.acp.memo import Asked, ThreadMemo
 from bridges.acp.peer import Peer
 from bridges.acp.prompts import prompt_of
 from bridges.acp.thread import Thread
-from bridges.acp.workspace import launch_for
+from bridges.acp.threads import Threads
 from bridges.link import Line
 
 PAGE = 50
@@ -42,6 +40,13 @@ class Call:
     def session(self) -> str:
         return params.Session.model_validate(self.request.params).session_id
 
+    @property
+    def workspace(self) -> params.Workspace:
+        workspace = params.Workspace.model_validate(self.request.params)
+        if not os.path.isdir(cwd := workspace.cwd):
+            raise RpcError(INVALID_PARAMS, f"The folder {cwd} does not exist. Restore it, or open another.")
+        return workspace
+
     def finish(self, **response: Json) -> None:
         """Only the first time counts."""
         if not self.finished:
@@ -53,9 +58,7 @@ class Call:
 
 class Agent:
     def __init__(self, peer: Peer, client: Client, nursery: trio.Nursery) -> None:
-        self._peer, self._client, self._nursery = peer, client, nursery
-        self._threads: dict[str, Thread] = {}
-        self._in_order = defaultdict[str, trio.StrictFIFOLock](trio.StrictFIFOLock)  # by session
+        self._peer, self._client, self._threads = peer, client, Threads(peer, client, nursery)
         self._methods: dict[str, Callable[[Call], Awaitable[Json]]] = {
             "initialize": self._initialize,
             "authenticate": self._authenticate,
@@ -79,19 +82,11 @@ class Agent:
         }
 
     async def restore(self) -> None:
-        """Open again the threads that an earlier hub had open."""
         self._introduce()
-        for id, memo in list(self._peer.memo.threads.items()):
-            try:
-                thread = Thread(self._peer, await self._window(id, memo.workspace), memo)
-                await thread.rejoin()
-                await self._run(thread, wake=False)
-            except Refused as error:  # its next prompt says so
-                logger.warning("could not reopen {}: {}", id, error)
-                del self._peer.memo.threads[id]
+        await self._threads.restore()
 
     def end(self) -> None:
-        for thread in self._threads.values():
+        for thread in self._threads.running.values():
             thread.close()
 
     async def take_request(self, call: Call) -> Json:
@@ -101,7 +96,7 @@ class Agent:
 
     async def take_response(self, response: Response) -> None:
         self._peer.resolve(response)
-        if (about := questions.addressee(response.id)) and (thread := self._threads.get(about[0])):
+        if (about := questions.addressee(response.id)) and (thread := self._threads.running.get(about[0])):
             await thread.take_response(about[1], response.result)
 
     # The connection.
@@ -128,46 +123,35 @@ class Agent:
     # Opening and closing threads.
 
     async def _new(self, call: Call) -> Json:
-        workspace = self._workspace(call)
-        thread = self._thread(
-            call, await self._client.create(launch_for(self._client.launch, workspace)), workspace
-        )
+        thread = await self._threads.create(call.workspace, call.line.number)
         try:
             info = await thread.start_pi()
             self._require_login(info or Info())
         except Refused:
-            await thread.window.delete()
+            await (thread.window.close() if is_tutor(thread.window.stored) else thread.window.delete())
             raise
         text, card = thread.greeting(info) if info else (None, [])
         call.finish(result={"sessionId": thread.id} | thread.status.opening(info or Info(), text))
         self._peer.update(thread.id, card)
         if not info:
             thread.say("pi is still starting. What you send will wait for it.")
-        await self._run(thread)
+        await self._threads.run(thread)
         return {}
 
     async def _reopen(self, call: Call, replay: bool) -> Json:
-        workspace = self._workspace(call)
-        async with self._in_order[call.session]:
-            thread = self._threads.get(call.session)
+        async with self._threads.in_order[call.session]:
+            thread = self._threads.running.get(call.session)
             if thread and thread.memo.asked.opened_by == call.line.number:  # an earlier hub began the replay
                 return thread.status.opening(await thread.window.wake())
-            old, thread = thread, self._thread(call, await self._window(call.session, workspace), workspace)
-            if old:
-                old.close()  # or both would show a running turn
-            await thread.join(replay)
+            thread = await self._threads.open(call.session, call.workspace, call.line.number, replay)
             call.finish(result=thread.status.opening(thread.state.info))
-            await self._run(thread)
+            await self._threads.run(thread)
         return {}
 
     async def _fork(self, call: Call) -> Json:
-        workspace = self._workspace(call)
-        launch = launch_for(self._client.launch, workspace)
-        window = await self._client.fork(launch, call.session, options.mapped(launch, call.session)[0])
-        thread = self._thread(call, window, workspace)
-        await thread.join(replay=False)
+        thread = await self._threads.fork(call.session, call.workspace, call.line.number)
         call.finish(result={"sessionId": thread.id} | thread.status.opening(thread.state.info))
-        await self._run(thread)
+        await self._threads.run(thread)
         return {}
 
     async def _list(self, call: Call) -> Json:
@@ -186,77 +170,25 @@ class Agent:
         return {"sessions": sessions, "nextCursor": str(start + PAGE) if found[PAGE:] else None}
 
     async def _close(self, call: Call) -> Json:
-        async with self._in_order[call.session]:
-            await (await self._release(call.session)).close()
+        async with self._threads.in_order[call.session]:
+            await (await self._threads.release(call.session)).close()
         return {}
 
     async def _delete(self, call: Call) -> Json:
-        async with self._in_order[call.session]:
-            await (await self._release(call.session)).delete()
+        async with self._threads.in_order[call.session]:
+            await (await self._threads.release(call.session)).delete()
         return {}
 
-    def _workspace(self, call: Call) -> params.Workspace:
-        workspace = params.Workspace.model_validate(call.request.params)
-        if not os.path.isdir(workspace.cwd):
-            raise RpcError(
-                INVALID_PARAMS, f"The folder {workspace.cwd} does not exist. Restore it, or open another."
-            )
-        return workspace
-
-    def _default_workspace(self) -> params.Workspace:
-        return params.Workspace.model_validate({"cwd": self._client.launch.cwd})
-
-    async def _window(self, id: str, workspace: params.Workspace) -> Window:
-        path, folders = options.mapped(self._client.launch, id)
-        if workspace.additional_directories is None:
-            workspace.additional_directories = folders
-        return await self._client.open(launch_for(self._client.launch, workspace), id, path)
-
-    def _thread(self, call: Call, window: Window, workspace: params.Workspace) -> Thread:
-        return Thread(
-            self._peer, window, ThreadMemo(workspace=workspace, asked=Asked(opened_by=call.line.number))
-        )
-
-    async def _run(self, thread: Thread, wake: bool = True) -> None:
-        old = self._threads.get(thread.id)
-        self._threads[thread.id], self._peer.memo.threads[thread.id] = thread, thread.memo
-        if wake:
-            thread.warn_of_workspace()
-        if old:
-            old.close()
-            await old.window.close(quit=False)
-        await self._nursery.start(thread.run, wake)
-        if self._peer.link.ended:
-            thread.close()
-
-    async def _release(self, id: str) -> Window:
-        self._peer.memo.threads.pop(id, None)
-        if thread := self._threads.pop(id, None):
-            thread.close()
-            return thread.window
-        return await self._window(id, self._default_workspace())
-
-    async def _opened(self, call: Call) -> Thread:
-        """Any stored conversation's id works, loaded or not. The caller holds its place in line."""
-        thread = self._threads.get(call.session)
-        if thread is None or thread.closed:
-            workspace = thread.memo.workspace if thread else self._default_workspace()
-            thread = self._thread(call, await self._window(call.session, workspace), workspace)
-            await thread.join(replay=False)
-            await self._run(thread, wake=False)
-        return thread
-
     async def _find(self, call: Call) -> Thread:
-        async with self._in_order[call.session]:
-            return await self._opened(call)
+        async with self._threads.using(call.session, call.line.number) as thread:
+            return thread
 
     # Turns.
 
     async def _prompt(self, call: Call) -> Json:
         blocks = params.Prompting.model_validate(call.request.params).prompt
         prompt = prompt_of(self._peer.link.name(call.line), blocks, partial(saving.read, limit=_MAX_LINKED))
-        async with self._in_order[call.session]:
-            thread = await self._opened(call)
+        async with self._threads.using(call.session, call.line.number) as thread:
             ended = await thread.send(call.line.number, prompt, call.arrived)
         outcome = await thread.outcome(ended)
         if outcome.reason == "failed":  # never the stop reason "refusal", for which Zed erases the prompt
@@ -265,8 +197,8 @@ class Agent:
         return {"stopReason": _STOP_REASONS[outcome.reason]}
 
     async def _cancel(self, call: Call) -> Json:
-        async with self._in_order[call.session]:
-            await (await self._opened(call)).cancel(call.arrived)
+        async with self._threads.using(call.session, call.line.number) as thread:
+            await thread.cancel(call.arrived)
         return {}
 
     # Selectors.

@@ -9,6 +9,7 @@ from pydantic import ValidationError
 
 from actors import places
 from actors.client import Client
+from actors.companion.client import TutorClient
 from actors.errors import Refused
 from bridges.acp import jsonrpc, options, remote
 from bridges.acp.agent import Agent, Call
@@ -18,6 +19,8 @@ from bridges.link import Dropped, Line, Link
 
 
 async def serve(link: Link, client: Client) -> None:
+    if "--companion" in link.hello.args:
+        client = TutorClient(client)
     client.launch = options.finding_pi(client.launch)
     if remote.is_remote(link):  # its process cannot be watched from here
         client.editor = replace(client.editor, process=None)

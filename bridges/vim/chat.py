@@ -10,6 +10,7 @@ from typing import Any, assert_never
 import trio
 
 from actors.client import Client, Window
+from actors.companion.client import TutorClient
 from actors.errors import NotFound, Refused
 from actors.launch import Launch
 from actors.mailbox import Mailbox
@@ -48,6 +49,8 @@ class Chat:
 
     def __init__(self, channel: Channel, request: Request) -> None:
         self._channel, self._client, self._request = channel, channel.client, request
+        if request.companion:
+            self._client = TutorClient(channel.client)
         self._options, self._complaints = options.read(request.options)
         self._tasks: trio.Nursery | None = None  # they last as long as the window
         self._file_told = ""  # to the model
@@ -59,10 +62,14 @@ class Chat:
 
     async def open(self) -> None:
         request, launch = self._request, self._launch()
-        id, whose = request.session, ""
+        id, whose = request.session or request.companion, ""
         if not id and self._keyed():
             id, whose = await trio.to_thread.run_sync(conversations.choose, request, self._options, launch)
-        await self._show(await self._find_or_create(id), "pi chat", fresh=not (whose or request.session))
+        await self._show(
+            await self._find_or_create(id),
+            "pi companion" if request.companion else "pi chat",
+            fresh=not (whose or request.session),
+        )
         if whose:
             self.panel.display.note("↻", f"resumed this {whose}'s pi session")
         for complaint in self._complaints.values():
@@ -73,6 +80,8 @@ class Chat:
         await self._follow(request)
         match request.do:
             case "sync":
+                pass
+            case "resume" if request.id == self.window.stored.id:
                 pass
             case "open":
                 await self._background(self._wake)
@@ -159,7 +168,7 @@ class Chat:
 
     async def _show(self, window: Window, title: str, fresh: bool = False) -> None:
         try:
-            view = await window.next()  # join before leaving, since it may be the same conversation
+            view = await window.next()  # first, so that a refusal leaves the chat as it was
         except Refused:
             await window.close(quit=False)
             raise

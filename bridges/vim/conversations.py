@@ -59,6 +59,7 @@ def launch_for(request: Request, options: Options, base: Launch) -> Launch:
             instructions = decoded(path.read_bytes())
         except OSError as error:
             raise Refused(f"Cannot read g:pi_chat_master_prompt, {path}: {error.strerror}.") from None
+    base = replace(base, project=request.companion or base.cwd)
     return replace(base, cwd=folder if request.file else base.cwd, args=args, instructions=instructions)
 
 

@@ -52,6 +52,7 @@ class Request(BaseModel):
     session: str  # empty until the hub has chosen a conversation
     cwd: str
     file: str  # the context file
+    companion: str = ""  # the folder whose tutor this chat shows
     hidden: bool
     options: Json
 

@@ -15,8 +15,19 @@ function! piact#launch() abort
 endfunction
 
 function! piact#open(message) abort
+  if get(piact#chat#current(), 'companion', '') !=# ''
+    call piact#layout#go_to_code()
+  endif
+  call s:open(a:message, 0)
+endfunction
+
+function! piact#companion(question) abort
+  call s:open(a:question, 1)
+endfunction
+
+function! s:open(message, companion) abort
   let quiet = a:message ==# 'quiet'
-  let chat = s:shown()
+  let chat = s:shown(a:companion)
   if empty(chat)
     return
   endif
@@ -93,6 +104,9 @@ function! piact#answer(text, cancel) abort
   if empty(asking)
     return piact#ui#say('pi is not asking anything.')
   endif
+  if a:text ==# '' && !a:cancel
+    call s:reveal(asking[0])
+  endif
   call piact#question#answer(asking[0], a:text, a:cancel)
 endfunction
 
@@ -112,7 +126,7 @@ function! piact#sessions(words) abort
 endfunction
 
 " This tab's chat, on screen. The cursor stays where it is.
-function! s:shown() abort
+function! s:shown(companion = 0) abort
   if &encoding !=# 'utf-8'
     call piact#ui#say('piact needs UTF-8. Put `set encoding=utf-8` in your vimrc.')
     return {}
@@ -120,13 +134,22 @@ function! s:shown() abort
     call piact#ui#say('Close the command-line window first.')
     return {}
   endif
-  let chat = piact#chat#current()
+  let chat = a:companion ? piact#chat#companion() : piact#chat#current()
   let chat = empty(chat) ? piact#chat#create() : chat
-  if !piact#buffer#window(chat.chat) && piact#layout#show(chat.chat)
+  if !piact#buffer#window(chat.chat) && piact#layout#show(chat.chat) && !a:companion
     call piact#layout#show(chat.thinking)
   endif
   call piact#chat#notice_windows(chat, 1)
   return chat
+endfunction
+
+" A picker has room only for the gist of a question, so bring the chat into sight.
+function! s:reveal(chat) abort
+  if a:chat is piact#chat#current()
+    call s:shown()
+  else
+    call win_gotoid(get(win_findbuf(a:chat.chat.buffer), 0))
+  endif
 endfunction
 
 function! s:any() abort

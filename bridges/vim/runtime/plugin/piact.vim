@@ -18,6 +18,7 @@ endif
 command! -nargs=* -complete=customlist,piact#complete#message PiOpen call piact#open(<q-args>)
 command! -nargs=* -range -complete=customlist,piact#complete#message PiSend
       \ call piact#send(<q-args>, <range> ? [<line1>, <line2>] : [])
+command! -nargs=* -complete=customlist,piact#complete#message PiCompanion call piact#companion(<q-args>)
 command! -bar PiAbort call piact#ask_open_chat('abort')
 command! -bar PiClear call piact#ask('clear')
 command! -bar PiRestart call piact#ask('restart')
@@ -29,6 +30,9 @@ command! -nargs=? -bang -complete=custom,piact#complete#answer PiAnswer call pia
 command! -nargs=? -complete=customlist,piact#complete#model PiModel call piact#set('model', '/model', <q-args>)
 command! -nargs=? -complete=custom,piact#complete#effort PiEffort call piact#set('effort', '/thinking', <q-args>)
 command! -nargs=* -complete=custom,piact#complete#sessions PiSessions call piact#sessions(<q-args>)
+
+" The state file for /ide. The timer keeps its cost out of start-up.
+call timer_start(0, {-> piact#ide#start()})
 
 nnoremap <Plug>(piact-open) <Cmd>PiOpen<CR>
 nnoremap <Plug>(piact-close) <Cmd>PiClose<CR>

@@ -18,18 +18,7 @@ function! piact#chat#create() abort
   let file = exists('t:piact_file') ? remove(t:, 'piact_file') : piact#context#file()
   let chat = s:orphan(file)
   if empty(chat)
-    let s:last_id += 1
-    let number = 1
-    while index(map(piact#chat#all(), 'v:val.number'), number) >= 0
-      let number += 1
-    endwhile
-    let suffix = number > 1 ? number . '__' : '__'
-    let chat = {'id': s:last_id, 'number': number, 'session': '', 'file': file, 'visited': piact#context#file(),
-          \ 'hidden': 0, 'busy': 0, 'status': {}, 'question': {}, 'history': [], 'recalled': [],
-          \ 'unconfirmed': [], 'drafts': {}, 'commands': [], 'models': [], 'efforts': [],
-          \ 'chat': piact#buffer#new(s:last_id, 'chat', '__PiChat' . suffix, ['pi chat', '']),
-          \ 'thinking': piact#buffer#new(s:last_id, 'thinking', '__PiChatThinking' . suffix, [])}
-    let s:chats[chat.id] = chat
+    let chat = s:new(file, '')
   endif
   let t:piact_chat = chat.id
   if piact#chat#has_rival()
@@ -38,10 +27,34 @@ function! piact#chat#create() abort
   return chat
 endfunction
 
+" The chat with the tutor of Vim's folder. It belongs to no tab.
+function! piact#chat#companion() abort
+  call piact#layout#watch()
+  let found = filter(piact#chat#all(), {_, chat -> chat.companion ==# getcwd()})
+  return empty(found) ? s:new(piact#context#file(), getcwd()) : found[0]
+endfunction
+
+" `companion` is the tutor's folder, or empty for a working chat.
+function! s:new(file, companion) abort
+  let s:last_id += 1
+  let [name, number] = [a:companion ==# '' ? '__PiChat' : '__PiCompanion', 1]
+  while index(map(piact#chat#all(), 'v:val.chat.name'), name . (number > 1 ? number : '') . '__') >= 0
+    let number += 1
+  endwhile
+  let suffix = (number > 1 ? number : '') . '__'
+  let s:chats[s:last_id] = {'id': s:last_id, 'companion': a:companion, 'session': '', 'file': a:file,
+        \ 'visited': piact#context#file(), 'hidden': 0, 'busy': 0, 'status': {}, 'question': {}, 'history': [],
+        \ 'recalled': [], 'unconfirmed': [], 'drafts': {}, 'commands': [], 'models': [], 'efforts': [],
+        \ 'chat': piact#buffer#new(s:last_id, 'chat', name . suffix, ['pi chat', '']),
+        \ 'thinking': piact#buffer#new(s:last_id, 'thinking', name . 'Thinking' . suffix, [])}
+  return s:chats[s:last_id]
+endfunction
+
 " A chat whose tab was closed waits, with its draft, for the next :PiOpen on its file.
 function! s:orphan(file) abort
   let housed = map(gettabinfo(), {_, tab -> get(tab.variables, 'piact_chat')})
-  return get(filter(piact#chat#all(), {_, chat -> chat.file ==# a:file && index(housed, chat.id) < 0}), 0, {})
+  return get(filter(piact#chat#all(),
+        \ {_, chat -> chat.file ==# a:file && chat.companion ==# '' && index(housed, chat.id) < 0}), 0, {})
 endfunction
 
 function! piact#chat#has_rival() abort
@@ -70,7 +83,7 @@ function! piact#chat#request(chat, do, fields = {}) abort
   endif
   call piact#job#send(extend({'chat': a:chat.id, 'do': a:do, 'editor': has('nvim') ? 'Neovim' : 'Vim',
         \ 'session': a:chat.session, 'cwd': getcwd(), 'file': a:chat.file, 'hidden': a:chat.hidden,
-        \ 'options': options}, a:fields))
+        \ 'companion': a:chat.companion, 'options': options}, a:fields))
 endfunction
 
 function! s:plain(value) abort
