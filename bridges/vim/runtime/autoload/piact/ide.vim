@@ -13,7 +13,8 @@ let s:buffer = {'file': v:null, 'name': '[No Name]'}  " as last seen in a file's
 let s:selected = {}
 
 function! piact#ide#start() abort
-  if !get(g:, 'piact_ide', 1)
+  " A copy of the plugin outside piact lacks the list, and could not tell a secret.
+  if !get(g:, 'piact_ide', 1) || !filereadable(s:SECRET_FILES)
     return
   endif
   let patterns = filter(readfile(s:SECRET_FILES), 'v:val !~# "^#"')
