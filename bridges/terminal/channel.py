@@ -100,7 +100,8 @@ class Channel:
 
     async def _show(self, presenter: Presenter) -> None:
         view = await self._window.next()
-        if not self._link.hello.resumed:
+        # Alone only: another editor's pi should start with that editor's environment and MCP servers.
+        if not (self._link.hello.resumed or view.state.editors[1:]):
             self._nursery.start_soon(self._wake)
         while True:
             event, ended = presenter.event(view), view.state.ended

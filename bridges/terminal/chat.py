@@ -106,6 +106,9 @@ class Chat:
 
     def _give_back(self, text: str) -> None:
         if text:
+            if self._asking:  # it is no answer, so the question waits for a clear line again
+                self._asked.remove(self._asking["id"])
+                self._asking = None
             self._input.document = Document("\n".join(filter(None, (self._input.text, text))))
 
     def _follow_question(self) -> None:

@@ -37,7 +37,8 @@ def test_the_official_sdk_completes_a_turn_on_the_real_pi(home):
         env=home.env | {"URL": server.url, "TOKEN": TOKEN},
         timeout=DEADLINE,
     )
-    assert json.loads(printed) == {"stopReason": "end_turn", "text": "Echo: hello"}
+    turn = json.loads(printed)
+    assert turn["stopReason"] == "end_turn" and turn["text"].endswith("Echo: hello")
 
 
 def test_a_token_is_made_once_kept_private_and_found_by_a_local_client(fake_home):

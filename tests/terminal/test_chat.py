@@ -172,3 +172,13 @@ def test_ps_watch_shows_a_turns_tasks_as_they_come_and_go(fake_home):
     assert json.loads(piact(fake_home, "ps", "--json").stdout)["hub"]["tree"]["name"] == "hub"
     watch.press("C-c")
     watch.sees("exit 130")
+
+
+def test_looking_at_another_editors_conversation_does_not_start_its_pi(fake_home):
+    zed = Editor(fake_home, OWNER="zed")
+    session = fake_home.write_session(turns=1)
+    zed.cancel(session)  # opens it, and leaves it parked
+    wait_for(lambda: "zed" in piact(fake_home, "ps").stdout, "the editor has it open")
+    Screen(fake_home, f"piact attach {session}").sees("answer 0.", "2 windows")
+    zed.turn(session, script(bash("echo $OWNER > owner")))
+    assert (fake_home.project / "owner").read_text() == "zed\n"

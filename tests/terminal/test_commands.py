@@ -34,7 +34,7 @@ def test_the_log_command_prints_text_and_then_what_is_added(fake_home):
 
 
 def test_bash_completes_commands_options_and_running_conversations(fake_home):
-    id = piact(fake_home, "attach", "--ask", "/session").stdout.split()[1]
+    id = piact(fake_home, "attach", "--ask", "/session").stdout.partition("Conversation: ")[2].split()[0]
     ask = """
         eval "$(piact completion bash)"
         offer() { COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); _shtab_piact; echo "${COMPREPLY[*]}"; }

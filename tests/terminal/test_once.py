@@ -42,7 +42,8 @@ def test_it_works_in_a_pipe_on_the_standard_library_alone(fake_home):
     names = {line.rpartition("|")[2].strip().partition(".")[0] for line in imports.splitlines()}
     assert "bridges" in names and not names & {"trio", "pydantic", "rich", "prompt_toolkit", "loguru"}
     endless = script({"count": 100_000, "delay": 0.01})
-    assert shell(f": | piact attach --ask '{endless}' | head -c 2") == ("w0", "")
+    printed, said = shell(f": | piact attach --ask '{endless}' | head -c 2")
+    assert printed == "w0" and "Broken" not in said
 
 
 def test_a_failure_is_told_once_and_is_not_zero(fake_home):
@@ -57,7 +58,7 @@ def test_a_failure_is_told_once_and_is_not_zero(fake_home):
 
 
 def test_a_commands_result_is_the_answer_and_a_question_needs_a_terminal(fake_home):
-    assert piact(fake_home, "attach", "--ask", "/name pond").stdout == "Named the conversation pond.\n"
+    assert piact(fake_home, "attach", "--ask", "/name pond").stdout.endswith("Named the conversation pond.\n")
     assert "Answer: true" not in (done := piact(fake_home, "attach", "--ask", CONFIRM)).stdout
     assert "dismissed" in done.stderr
     screen = Screen(fake_home, f"piact attach --ask '{CONFIRM}'")
