@@ -192,8 +192,15 @@ class Thread:
             self._shown = trio.Event()
 
     def _note_title(self, view: View) -> None:
+        """As in pi's file, where a command that the model never sees leaves no message."""
         if not self.status.first_prompt:
-            self.status.first_prompt = next((item.text for item in view.items if isinstance(item, User)), "")
+            commands = {
+                f"/{c.name}" for c in view.state.info.commands if c.source in ("builtin", "extension")
+            }
+            typed = (item.text for item in view.items if isinstance(item, User))
+            self.status.first_prompt = next(
+                (text for text in typed if text.partition(" ")[0] not in commands), ""
+            )
 
     async def _hold_until_asked(self, waiting: trio.CancelScope) -> None:
         with suppress(Refused):

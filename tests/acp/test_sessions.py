@@ -148,6 +148,7 @@ def test_selectors_usage_title_and_diagnostics(fake_home):
     editor.call("session/set_config_option", sessionId=session, configId="model", value=other)
     changed = editor.call("session/set_config_option", sessionId=session, configId="thinking", value="high")
     assert [option["currentValue"] for option in changed["configOptions"]] == [other, "high"]
+    editor.turn(session, "/session")
     editor.call("session/set_mode", sessionId=session, modeId="low")
     editor.turn(session, "hello\nthere")
     assert editor.updates("current_mode_update")[-1]["currentModeId"] == "low"
@@ -161,7 +162,7 @@ def test_selectors_usage_title_and_diagnostics(fake_home):
     metas = [
         update["_meta"]["piAcp"] for update in editor.updates("session_info_update") if "_meta" in update
     ]
-    assert [meta["running"] for meta in metas if "running" in meta] == [False, True, False]
+    assert [meta["running"] for meta in metas if "running" in meta][-3:] == [False, True, False]
     assert [meta["model"] for meta in metas if "sessionFile" in meta][-1] == other
     assert editor.call("pi-acp/state", sessionId=session)["state"]["thinkingLevel"] == "low"
     assert editor.call("_pi-acp/commands", sessionId=session)["count"] == len(editor.commands())
