@@ -123,15 +123,15 @@ async def _ignore(records: object) -> None:
 
 
 def _vim(launch: Launch) -> Iterator[Finding]:
-    fix = f"To use `piact vim`, install Vim {OLDEST_VIM} or newer with +job and +channel."
+    fix = f"To use `piact vim`, install Vim {OLDEST_VIM} or newer with +job, +channel and +popupwin."
     if (output := _output(launch, "vim", "--version")) is None:
         yield Finding("note", "Not on PATH.")
     elif output.startswith("NVIM"):
         yield Finding("ok", "It is Neovim.")
-    elif {"+job", "+channel"} <= set(output.split()):
+    elif {"+job", "+channel", "+popupwin"} <= set(output.split()):
         yield _version(output, OLDEST_VIM, fix)
     else:
-        yield Finding("FAULT", "It was built without +job or +channel.", fix)
+        yield Finding("FAULT", "It was built without a feature that the plugin needs.", fix)
 
 
 def _neovim(launch: Launch) -> Iterator[Finding]:

@@ -20,7 +20,7 @@ from bridges.acp.remote import is_remote
 from bridges.acp.render import Renderer
 from bridges.acp.status import Status
 
-PATIENCE = 10  # seconds that a new thread waits for pi before it opens without
+PATIENCE = 15  # seconds that a new thread waits for pi before it opens without
 EARLY_CANCEL = 0.25  # seconds by which a cancel may overtake its prompt
 BATCH = 100  # items of a replay: the editor reads some while we make more, and others get their turn
 _CANCELLED, _DONE = Outcome("cancelled"), Outcome("done")

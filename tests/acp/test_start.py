@@ -3,7 +3,7 @@
 import subprocess
 
 from tests.support.acp import Editor, failure, piact
-from tests.support.home import DEADLINE
+from tests.support.home import DEADLINE, wait_for
 
 
 def opening(editor):
@@ -56,7 +56,7 @@ def test_a_slow_pi_shows_progress_and_gets_the_prompt_when_it_is_ready(fake_home
     fake_home.install_program("slow-pi", 'until [ -e go ]; do sleep 0.1; done; exec pi "$@"')
     editor = Editor(fake_home, PIACT_PI_COMMAND="slow-pi")
     turn = editor.prompt(editor.new_session(), "hello")
-    editor.sees("still starting")
+    wait_for(lambda: "still starting" in str(editor.updates("agent_message_chunk")), "progress is shown")
     (fake_home.project / "go").touch()
     assert turn.result(DEADLINE)["stopReason"] == "end_turn" and editor.text().endswith("Echo: hello")
     assert len(editor.updates("config_option_update")[-1]["configOptions"][0]["options"]) == 2

@@ -222,7 +222,9 @@ class Editor:
         ]
 
     def text(self, session=None, kind="agent_message_chunk"):
-        return "".join(update["content"].get("text", "") for update in self.updates(kind, session=session))
+        """Without the notes of a slow start, which depend on how busy the machine is."""
+        chunks = (update["content"].get("text", "") for update in self.updates(kind, session=session))
+        return "".join(chunk for chunk in chunks if "pi is still starting" not in chunk)
 
     def sees(self, words, session=None):
         wait_for(lambda: words in self.text(session), f"{words!r} is shown")
