@@ -127,7 +127,7 @@ class Client:
         source = await self._find(launch, id, path)
         if is_tutor(source):
             raise Refused("The companion's conversation cannot be forked: the copy would not be read-only.")
-        copy = journal.create(launch, str(uuid.uuid4()), disposable=False)
+        copy = journal.create(launch, str(uuid.uuid4()), disposable=False, like=source.id)
         await trio.to_thread.run_sync(store.copy, source, copy)
         return self._window(copy, launch)
 

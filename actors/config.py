@@ -3,6 +3,7 @@
 import shlex
 import tomllib
 from pathlib import Path
+from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
@@ -10,11 +11,14 @@ from actors import places
 from actors.errors import Refused
 from actors.launch import Launch
 
+ApprovalMode = Literal["off", "edits", "all", "read-only"]
+
 
 class Config(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     pi_command: tuple[str, ...] = Field(default=("pi",), min_length=1)
+    approve: ApprovalMode = "off"
     spare: bool = True
     parking: bool = True
     park_after: float = Field(default=600, gt=0)

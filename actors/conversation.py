@@ -90,7 +90,7 @@ class Conversation:
             message = await self._mailbox.receive()
             try:
                 if isinstance(message, m.FromDriver):
-                    self._from_driver(message)
+                    await self._from_driver(message)
                 elif isinstance(message, m.Attached):
                     await self._attach(message.orders)
                 else:
@@ -160,7 +160,7 @@ class Conversation:
             case unknown:
                 assert_never(unknown)
 
-    def _from_driver(self, message: m.FromDriver) -> None:
+    async def _from_driver(self, message: m.FromDriver) -> None:
         pi, audience = self._pi, self._audience
         if pi.phase == "stopping" and not pi.mark:
             return  # left in the mailbox by a driver from before our own restart
@@ -205,6 +205,10 @@ class Conversation:
             case m.Chose(choices, reply):
                 self._turns.journal.choices = choices
                 self._keeper.save()
+                reply(None)
+            case m.Rewound(earlier, reply):
+                await self._keeper.refresh(surely=True)
+                self._turns.give_back(earlier)
                 reply(None)
             case m.Withdrawn(id):
                 audience.questions.pop(id, None)

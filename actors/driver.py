@@ -11,6 +11,7 @@ import trio
 from actors import config, describe, dialogs, processes, recipe, slash, store, wire
 from actors import messages as m
 from actors import orders as o
+from actors.checkpoints.recorder import Recorder
 from actors.client import Sessions
 from actors.companion.confine import confined
 from actors.companion.project import is_tutor
@@ -190,6 +191,7 @@ class Driver:
                 self._sessions,
                 self._choices,
                 self._tasks,
+                Recorder(self._stored.id, self._launch),
             )
             await self._conversation.tell(m.Spawned(self._pi.process.pid, self._pi.mark))
             self._listening = not self._spare

@@ -1,6 +1,7 @@
 // What piact needs from pi that RPC does not offer. A shim: it forwards, and Python decides.
 // Python calls in with the prompt `/piact {"op": ...}`. We call out through UI requests keyed "piact".
 import * as fs from "node:fs/promises";
+import { dirname } from "node:path";
 import * as sdk from "@earendil-works/pi-coding-agent";
 
 // Fails closed: no answer is never a yes.
@@ -19,6 +20,8 @@ export default function (pi) {
   let turn = "";
   let owned = false;
 
+  const ownPath = () => pi.getCommands().find(({ name }) => name === "piact").sourceInfo.path;
+
   const ops = {
     setup(request, ctx) {
       owned = true;
@@ -34,6 +37,10 @@ export default function (pi) {
       expected = request.prompts.filter((prompt) => !stamped.has(prompt.tag.id));
     },
     continue: () => pi.sendMessage({ customType: "piact", content: [], display: false }, { triggerTurn: true }),
+    note: (request) => pi.sendMessage({ customType: "piact-note", content: request.text, display: false }),
+    async rewind(request, ctx) { // the entry makes it last: pi reopens a file at its last line
+      if (!(await ctx.navigateTree(request.entry, { summarize: false })).cancelled) pi.appendEntry("piact-rewind", {});
+    },
     trust: (request, ctx) => trust.set(ctx.cwd, request.trusted),
   };
   pi.registerCommand("piact", {
@@ -53,8 +60,13 @@ export default function (pi) {
     return { message: { ...message, content: [...content, ...blocks], piact: tag } };
   });
 
-  // Tools inherit this, so that a crash ends only this turn's. MCP servers have started by now, without it.
-  pi.on("tool_call", () => { process.env.PIACT_TURN = turn; });
+  pi.on("tool_call", ({ toolCallId: call, toolName: name, input: args }, ctx) => {
+    process.env.PIACT_TURN = turn; // tools inherit it, so that a crash ends only this turn's; MCP servers came earlier
+    const { source, path } = pi.getAllTools().find((tool) => tool.name === name)?.sourceInfo ?? {};
+    const reads = source === "builtin" && ["read", "grep", "find", "ls"].includes(name);
+    const kind = reads ? "read" : path === ownPath() ? "write" : "other";
+    return ask(ctx, { op: "call", call, name, args, kind }).then(() => {}, ({ message }) => ({ block: true, reason: message }));
+  });
 
   // pi skips the prompt files in subfolders, which pi-acp's users have.
   pi.on("resources_discover", async ({ cwd }, ctx) => {
@@ -86,14 +98,20 @@ export default function (pi) {
         const operations = {
           readFile: (path) => fs.readFile(path),
           access: (path) => fs.access(path, fs.constants.R_OK | fs.constants.W_OK),
-          mkdir: (path) => fs.mkdir(path, { recursive: true }),
+          mkdir() {}, // not before the write is allowed
           async writeFile(path, after) {
             const before = await fs.readFile(path, "utf8").catch((error) => {
               if (error.code === "ENOENT") return null;
               throw error;
             });
             const verdict = await ask(ctx, { op: "write", call, path, before, after });
-            if (!verdict.written) await fs.writeFile(path, after);
+            let made;
+            try {
+              made = await fs.mkdir(dirname(path), { recursive: true });
+              if (!verdict.written) await fs.writeFile(path, after);
+            } finally {
+              await ask(ctx, { op: "wrote", call, path, made }).catch(() => {});
+            }
             diff = verdict.diff;
           },
         };

@@ -78,7 +78,8 @@ def issued(id: str) -> Stored | None:
     return journal.stored if journal and (not journal.used or journal.stored.path.exists()) else None
 
 
-def create(launch: Launch, id: str, disposable: bool) -> Stored:
+def create(launch: Launch, id: str, disposable: bool, like: str = "") -> Stored:
+    """A fork is `like` its source: a gate that the user chose holds in it too."""
     if not re.fullmatch(r"[A-Za-z0-9]([A-Za-z0-9._-]{0,150}[A-Za-z0-9])?", id):
         raise Refused(f"{id!r} cannot be a conversation's id: pi takes letters, digits and inner ._-")
     if not os.path.isdir(launch.cwd):
@@ -88,7 +89,7 @@ def create(launch: Launch, id: str, disposable: bool) -> Stored:
     folder = Path(places.state_dir("disposable")) if disposable else store.folder(launch)
     stored = Stored(id, folder / store.file_name(id), launch.cwd, disposable)
     try:
-        Journal(stored=stored).save()
+        Journal(stored=stored, choices=source.choices if like and (source := read(like)) else {}).save()
     except OSError as error:
         raise Refused(f"Cannot write in {places.state_dir()}: {error.strerror}.") from None
     return stored

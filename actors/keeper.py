@@ -1,5 +1,6 @@
 """Keeps a conversation in step with the disk: its lock, its journal, and pi's file."""
 
+import shutil
 import time
 from contextlib import suppress
 
@@ -8,6 +9,7 @@ from loguru import logger
 
 from actors import describe, journal, slash, store
 from actors.audience import UNATTENDED
+from actors.checkpoints import history
 from actors.errors import NotFound, Refused
 from actors.journal import Journal
 from actors.lock import Lock
@@ -94,9 +96,13 @@ class Keeper:
 
     def remove(self, archive: bool) -> None:
         if archive and self.turns.translator.arrived and not self.stored.disposable:
-            store.archive(self.stored)
+            id = store.archive(self.stored)
+            with suppress(FileNotFoundError):
+                history.folder_of(self.stored.id).rename(history.folder_of(id))
         self.stored.path.unlink(missing_ok=True)
         journal.path_of(self.stored.id).unlink(missing_ok=True)
+        if (checkpoints := history.folder_of(self.stored.id)).exists():
+            shutil.rmtree(checkpoints)
 
     def close(self) -> None:
         self.lock.release()

@@ -1,14 +1,17 @@
 """A conversation's live pi, as its runs, dialogs and slash commands use it."""
 
 import uuid
+from collections.abc import Awaitable
 from dataclasses import dataclass, field, replace
 
 import trio
 
 from actors import messages as m
 from actors import wire
+from actors.checkpoints.recorder import Recorder
 from actors.client import Sessions
 from actors.config import Config
+from actors.errors import Refused
 from actors.launch import Launch
 from actors.mailbox import Mailbox
 from actors.pi import Pi
@@ -26,6 +29,7 @@ class Live:
     sessions: Sessions
     choices: dict[str, str]
     tasks: trio.Nursery  # ends with this pi
+    recorder: Recorder
     info: Info = field(default_factory=Info)
     package_dir: str = ""
 
@@ -34,6 +38,12 @@ class Live:
 
     async def show(self, item: Item) -> None:
         await self.conversation.tell(m.Show(item))
+
+    async def warn_if_refused(self, work: Awaitable[None]) -> None:
+        try:
+            await work
+        except Refused as error:
+            await self.say(str(error), "warning")
 
     async def status(self, key: str, text: str | None) -> None:
         """Show a status as an extension would, or clear it."""

@@ -174,6 +174,14 @@ class Chose:
     reply: Reply[None]
 
 
+@dataclass(frozen=True, slots=True)
+class Rewound:
+    """pi has gone back to before this prompt, which the user gets to edit."""
+
+    prompt: Prompt
+    reply: Reply[None]
+
+
 # From the hub.
 
 
@@ -208,5 +216,6 @@ FromDriver = (
     | Saving
     | Withdrawn
     | Chose
+    | Rewound
 )
 Message = FromEditor | Attached | FromDriver

@@ -1,5 +1,6 @@
 """One attempt at a turn on one pi: a nursery of its prompts, tool calls, dialogs and watchdog."""
 
+import uuid
 from collections.abc import Awaitable, Callable
 
 import trio
@@ -40,10 +41,12 @@ class Run:
 
     def submit(self, order: Submit) -> None:
         self.turn = order.turn
+        self._live.recorder.begin(order.turn, order.prompt.text)
         self._hold(lambda: self._submit(order))
 
     def follow(self) -> None:
         """See through a run that an extension started."""
+        self._live.recorder.begin(uuid.uuid4().hex, "an extension's turn")
         self._hold(self._settle)
 
     async def observe(self, record: wire.Record) -> None:
@@ -153,9 +156,7 @@ class Run:
             except Refused as error:
                 if "compaction is in progress" not in str(error) or self.aborted:
                     raise
-                await trio.sleep(
-                    0.1
-                )  # an extension's compaction; pi takes prompts again some time after its end
+                await trio.sleep(0.1)  # an extension's compaction: no event says when prompts are taken again
 
     async def _settle(self) -> None:
         while True:
@@ -163,7 +164,7 @@ class Run:
             state = await self._pi.call("get_state")
             # An extension can hold up a cancelled compaction, and pi takes no prompt until that ends.
             if not state["isStreaming"] and not (self.aborted and state.get("isCompacting")):
-                return
+                return await self._live.warn_if_refused(self._live.recorder.end_turn())
             await settled.wait()
 
     def _announce_settled(self) -> None:
@@ -175,6 +176,7 @@ class Run:
         async with trio.open_nursery() as self.tools[call]:
             task_status.started()
             await trio.sleep_forever()
+        await self._live.warn_if_refused(self._live.recorder.after_shell(call))
 
     async def _watch(self) -> None:
         patience, warned = self._live.config.frozen_after, 0.0

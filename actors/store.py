@@ -102,9 +102,10 @@ def copy(source: Stored, target: Stored) -> None:
         replace_file(target.path, json.dumps(header).encode() + b"\n" + rest)
 
 
-def archive(stored: Stored) -> None:
+def archive(stored: Stored) -> str:
     id = str(uuid.uuid4())
     copy(stored, Stored(id, stored.path.with_name(file_name(id)), stored.cwd))
+    return id
 
 
 def size(stored: Stored) -> int:

@@ -113,7 +113,7 @@ class Turns:
 
     def show_unsent(self) -> None:
         for prompt in self.journal.unsent:
-            self._give_back(prompt)
+            self._draft(prompt)
 
     def _show(self, prompt: Prompt) -> None:
         if prompt.id not in self.translator.transcript.items:
@@ -134,8 +134,11 @@ class Turns:
         journal.end(prompt, outcome)
         journal.used |= bool(self.translator.arrived)
         if not taken and outcome.reason in ("cancelled", "failed"):
-            journal.unsent = [*journal.unsent, prompt]
-            self._give_back(prompt)
+            self.give_back(prompt)
 
-    def _give_back(self, prompt: Prompt) -> None:
+    def give_back(self, prompt: Prompt) -> None:
+        self.journal.unsent = [*self.journal.unsent, prompt]
+        self._draft(prompt)
+
+    def _draft(self, prompt: Prompt) -> None:
         self.translator.transcript.put(Draft(f"unsent:{prompt.id}", now(), prompt.text, prompt.id))

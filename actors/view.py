@@ -113,6 +113,7 @@ class Dialog:
     title: str
     message: str = ""  # a confirm's text, an input's placeholder, or an editor's first text
     options: tuple[str, ...] = ()
+    syntax: str = ""  # if the message is code: diff, sh or json
 
 
 @dataclass(frozen=True, slots=True)

@@ -47,7 +47,13 @@ class Commands:
         ops = {"setup": extension.setup, "expect": extension.expect, "trust": extension.trust}
         try:
             request = json.loads(arguments)
-            if request["op"] != "continue":
+            if request["op"] == "note":
+                self._agent.session.append(
+                    "custom_message", customType="piact-note", content=request["text"], display=False
+                )
+            elif request["op"] == "rewind":
+                self._agent.session.rewind(request["entry"])
+            elif request["op"] != "continue":
                 ops[request["op"]](request)
             elif not self._agent.running:
                 self._agent.start({"role": "custom", "customType": "piact", "content": [], "display": False})

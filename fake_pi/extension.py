@@ -2,6 +2,7 @@
 
 import json
 import os
+from contextlib import suppress
 from pathlib import Path
 
 from fake_pi import VERSION
@@ -22,6 +23,7 @@ class Extension:
         self.wire, self.cwd, self.loaded = wire, cwd, loaded
         self.owned = False
         self.instructions = ""
+        self._turn = ""
         self._expected: list[Json] = []
         self._stamped: set[str] = set()
 
@@ -33,7 +35,7 @@ class Extension:
         self.wire.tell(method="setStatus", statusKey="piact", statusText=json.dumps(status))
 
     def expect(self, request: Json) -> None:
-        os.environ["PIACT_TURN"] = request["turn"]
+        self._turn = request["turn"]
         self._expected = [prompt for prompt in request["prompts"] if prompt["tag"]["id"] not in self._stamped]
 
     def trust(self, request: Json) -> None:
@@ -51,17 +53,32 @@ class Extension:
         content = message["content"] + text_blocks(*prompt["context"])
         return {**message, "content": content, "piact": prompt["tag"]}
 
+    async def ask(self, op: str, **request: object) -> Json:
+        if not self.loaded:
+            return {}
+        reply = await self.wire.ask(
+            method="input", title="piact", placeholder=json.dumps({"op": op, **request})
+        )
+        verdict: Json = json.loads(reply) if reply else {"error": "Operation aborted"}
+        if "error" in verdict:
+            raise Refusal(verdict["error"])
+        return verdict
+
+    async def admit(self, call: Json) -> None:
+        os.environ["PIACT_TURN"] = self._turn
+        kind = {"read": "read", "edit": "write", "write": "write"}.get(call["name"], "other")
+        await self.ask("call", call=call["id"], name=call["name"], args=call["arguments"], kind=kind)
+
     async def write_file(self, call: str, path: Path, after: str) -> Json:
         """Write, once the client agrees. Returns what to add to the result's details."""
-        verdict: Json = {}
-        if self.loaded:
-            before = path.read_bytes().decode(errors="replace") if path.is_file() else None
-            change = json.dumps(
-                {"op": "write", "call": call, "path": str(path), "before": before, "after": after}
-            )
-            if not (reply := await self.wire.ask(method="input", title="piact", placeholder=change)):
-                raise Refusal("Operation aborted")
-            verdict = json.loads(reply)
-        if not verdict.get("written"):
-            path.write_bytes(after.encode(errors="replace"))
+        before = path.read_bytes().decode(errors="replace") if path.is_file() else None
+        verdict = await self.ask("write", call=call, path=str(path), before=before, after=after)
+        made = [str(folder) for folder in path.parents if not folder.exists()]
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            if not verdict.get("written"):
+                path.write_bytes(after.encode(errors="replace"))
+        finally:
+            with suppress(Refusal):
+                await self.ask("wrote", call=call, path=str(path), **{"made": made[-1]} if made else {})
         return {"piact": verdict["diff"]} if "diff" in verdict else {}

@@ -76,6 +76,10 @@ class Session:
                 file.write(b"".join(map(encode, [self.header, *self.entries])))
         self._on_disk = True
 
+    def rewind(self, entry: str) -> None:
+        del self.entries[[kept["id"] for kept in self.entries].index(entry) :]
+        self.append("custom", customType="piact-rewind", data={})
+
     def newest(self, kind: str) -> Json:
         return next((entry for entry in reversed(self.entries) if entry["type"] == kind), {})
 

@@ -39,6 +39,7 @@ class Tools:
         try:
             if call["name"] not in tools:
                 raise Refusal(f"Tool {call['name']} not found")
+            await self.extension.admit(call)
             result = await tools[call["name"]](call, call["arguments"])
         except (Refusal, OSError, KeyError, ValueError) as error:
             result = {"content": text_blocks(str(error)), "details": {}, "isError": True}
@@ -61,7 +62,6 @@ class Tools:
 
     async def _write(self, call: Json, args: Json) -> Json:
         async with self._locks[path := self._path(args)]:
-            path.parent.mkdir(parents=True, exist_ok=True)
             details = await self.extension.write_file(call["id"], path, args["content"])
         return {"content": text_blocks(f"Successfully wrote to {args['path']}"), "details": details}
 

@@ -7,6 +7,7 @@ import trio
 
 from actors import lock
 from actors import messages as m
+from actors.checkpoints import history
 from actors.companion.callers import Callers
 from actors.errors import Refused
 from actors.ide.watcher import Changed, watch
@@ -32,6 +33,7 @@ class Hub:
         await lock.end_orphans()
         async with trio.open_nursery() as self._temporary:
             task_status.started()
+            self._temporary.start_soon(trio.to_thread.run_sync, history.sweep)
             await supervise(self.services, Policy("one_for_one"))
 
     def adopt(self, child: Child, after: Child | None = None) -> None:

@@ -15,7 +15,7 @@ class Pi:
         with self.stderr.open("ab") as stderr:
             pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": stderr}
             self.process = subprocess.Popen(command, cwd=home.project, env=home.env, **pipes)
-        self.records, self.junk = [], []
+        self.records, self.junk, self.hooks = [], [], []
         self._ids = itertools.count()
         self._awaited = 0
         threading.Thread(target=self._read, daemon=True).start()
@@ -25,7 +25,16 @@ class Pi:
         for line in self.process.stdout:
             try:
                 record = json.loads(line)
-                self.records.append({**record, "type": record["type"]})
+                hook = (
+                    json.loads(record["placeholder"])
+                    if (record["type"], record.get("title")) == ("extension_ui_request", "piact")
+                    else {}
+                )
+                if hook.get("op") in ("call", "wrote"):
+                    self.hooks.append(hook)
+                    self.answer(record, value="{}")
+                else:
+                    self.records.append(record)
             except (KeyError, TypeError, ValueError):
                 self.junk.append(line)
 

@@ -109,6 +109,17 @@ def test_tools_run_in_parallel_and_report_in_the_order_called(pi, home):
     assert pi.first("tool_execution_end", **call)["result"]["structuredContent"]["exit_code"] == 3
 
 
+def test_each_call_is_announced_with_its_kind_and_each_write_with_the_folder_it_made(pi, home):
+    read = {"tools": [{"name": "read", "args": {"path": "a/b/new"}}]}
+    pi.prompt(script(bash("true"), write("a/b/new", "text"), read))
+    request = pi.first("extension_ui_request", method="input")
+    assert not (home.project / "a").exists()
+    pi.answer(request, value="{}")
+    pi.settled()
+    said = [hook.get("kind") or hook["made"] for hook in pi.hooks]
+    assert said == ["other", "write", str(home.project / "a"), "read"]
+
+
 def test_a_background_job_outlives_its_tool_call(pi, home):
     assert text_of(pi.turn(script(bash("sleep 600 & echo $! > pid")))) == "Done."
     assert alive(pid_in(home.project / "pid"))

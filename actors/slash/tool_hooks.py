@@ -1,5 +1,6 @@
-"""pi's edit and write tools tell us each file's old and new text, before it reaches the disk."""
+"""Our extension holds each tool call and each write until these have had their say."""
 
+import os
 import uuid
 from dataclasses import asdict
 
@@ -8,18 +9,30 @@ import trio
 from actors import messages as m
 from actors.dialogs import hook
 from actors.live import Live
+from actors.slash import approval
 from actors.view import Diff, Json
 
 WHOLE_DIFF = 32_000  # characters; of a larger file, only the changed part is stored with the conversation
 
 
 @hook
-async def write(live: Live, change: Json) -> Json:
+async def call(live: Live, asked: Json) -> Json:
+    """`kind` is `read` or `write` for pi's own such tools. Any other may do anything, as the shell may."""
+    await approval.admit_call(live, asked["name"], asked["args"] or {}, asked["kind"])
+    if asked["kind"] == "other":
+        await live.warn_if_refused(live.recorder.before_shell(asked["call"]))  # it may be what frees the disk
+    return {}
+
+
+@hook
+async def write(live: Live, asked: Json) -> Json:
     """An editor may save the file in pi's place."""
-    id, diff = uuid.uuid4().hex, Diff(change["path"], change["before"], change["after"])
+    id, diff = uuid.uuid4().hex, Diff(asked["path"], asked["before"], asked["after"])
+    await approval.admit_write(live, diff)
+    await live.recorder.before_write(os.path.realpath(diff.path), diff.before, diff.after)
     try:
         saved: str | bool | None = await live.conversation.ask(
-            lambda reply: m.Saving(id, change["call"], diff, reply)
+            lambda reply: m.Saving(id, asked["call"], diff, reply)
         )
     except trio.Cancelled:
         await live.withdraw(id)
@@ -27,6 +40,13 @@ async def write(live: Live, change: Json) -> Json:
     if isinstance(saved, str):
         diff = Diff(diff.path, diff.before, saved)
     return {"written": isinstance(saved, str), "diff": asdict(excerpt(diff))}
+
+
+@hook
+async def wrote(live: Live, asked: Json) -> Json:
+    made = asked.get("made") and os.path.realpath(asked["made"])
+    await live.warn_if_refused(live.recorder.after_write(os.path.realpath(asked["path"]), made))
+    return {}
 
 
 def excerpt(diff: Diff) -> Diff:

@@ -1,0 +1,79 @@
+"""/approve, and the gate that every tool call passes."""
+
+import json
+from typing import get_args
+
+import trio
+
+from actors.checkpoints import files
+from actors.checkpoints.files import File
+from actors.config import ApprovalMode
+from actors.errors import Refused
+from actors.live import Live
+from actors.slash.registry import built_in, one_of
+from actors.view import Dialog, Diff, Json
+
+ONCE, REJECT, EXPLAIN = "Allow once", "Reject", "Reject and say why"
+MEANINGS = {
+    "off": "pi runs tools without asking",
+    "edits": "pi asks before anything that can change a file",
+    "all": "pi asks before every tool",
+    "read-only": "pi may only read and search",
+}
+
+
+def _mode(live: Live) -> str:
+    return live.choices.get("approve", live.config.approve)
+
+
+@built_in("off, edits, all or read-only")
+async def approve(live: Live, mode: str) -> str:
+    """Show or set which tools need your approval in this conversation"""
+    if mode:
+        await live.choose("approve", one_of(mode, get_args(ApprovalMode)))
+        await live.choose("allowed", "")
+    return f"Approvals: {_mode(live)}. {MEANINGS[_mode(live)]}."
+
+
+async def admit_call(live: Live, name: str, args: Json, kind: str) -> None:
+    """Raises `Refused` with what the model should read. A write is asked about later, with its diff."""
+    mode = _mode(live)
+    if mode == "off" or (kind == "read" and mode != "all"):
+        return
+    if mode == "read-only":
+        raise Refused("The user has made this conversation read-only.")
+    if kind != "write":
+        command = args.get("command") if name == "bash" else None
+        shown = (
+            (command, "sh")
+            if isinstance(command, str)
+            else (json.dumps(args, indent=2, ensure_ascii=False), "json")
+        )
+        await _ask(live, name, f"Run {name}?", *shown)
+
+
+async def admit_write(live: Live, diff: Diff) -> None:
+    if _mode(live) in ("edits", "all") and "edits" not in _allowed(live):
+        old, new = (None if text is None else File(text.encode(), 0) for text in (diff.before, diff.after))
+        shown = await trio.to_thread.run_sync(files.unified, diff.path, old, new)
+        await _ask(live, "edits", f"{'Change' if old else 'Create'} {diff.path}?", shown, "diff")
+    elif _mode(live) == "read-only":
+        raise Refused("The user has made this conversation read-only.")
+
+
+def _allowed(live: Live) -> list[str]:
+    return live.choices.get("allowed", "").split("\n")
+
+
+async def _ask(live: Live, subject: str, title: str, shown: str, syntax: str) -> None:
+    if subject in _allowed(live):
+        return
+    always = f"Allow {subject} for this conversation"
+    answer = await live.ask(Dialog("", "select", title, shown, (ONCE, always, REJECT, EXPLAIN), syntax))
+    if answer == always:
+        await live.choose("allowed", "\n".join([*_allowed(live), subject]))
+    elif answer != ONCE:
+        reason = answer == EXPLAIN and await live.ask(
+            Dialog("", "input", "Why not? The model will read this.")
+        )
+        raise Refused(f"The user rejected this: {reason}" if reason else "The user did not allow this.")

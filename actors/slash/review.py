@@ -1,0 +1,191 @@
+"""/diff, /undo, /redo and /rewind."""
+
+import os
+import re
+from dataclasses import replace
+
+import trio
+
+from actors import messages as m
+from actors import store, wire
+from actors.checkpoints import files
+from actors.checkpoints.history import Change, Checkpoint, History, inverse, joined, note_save
+from actors.errors import Refused
+from actors.live import Live
+from actors.slash.registry import built_in, one_of, pick
+from actors.text import fenced, one_line
+from actors.view import Dialog, Prompt
+
+MAX_DIFF = 200_000  # characters
+MAX_NAMES = 40
+MAX_PROMPTS = 30
+NOTHING = (
+    "No turn has changed a file, as far as is known. Shell commands are covered only in a git work tree."
+)
+ALL, EXACT = "Revert these too", "Revert only what pi's edit and write tools changed"
+SCOPES = {
+    "both": "The conversation and the files",
+    "conversation": "The conversation only",
+    "files": "The files only",
+}
+
+
+def _name(live: Live, path: str) -> str:
+    return wire.scrub(path.removeprefix(os.path.realpath(live.stored.cwd) + "/"))
+
+
+def _listing(lines: list[str]) -> str:
+    more = [f"and {len(lines) - MAX_NAMES:,} more"] if len(lines) > MAX_NAMES else []
+    return "".join(f"\n- {line}" for line in lines[:MAX_NAMES] + more)
+
+
+def _brief(text: str) -> str:
+    return f"“{one_line(text, 60)}”"
+
+
+def _report(live: Live, plan: list[Change]) -> str:
+    verbs = ["removed" if not c.after else "changed" if c.before else "restored" for c in plan]
+    lines = [f"{verb} {_name(live, change.path)}" for verb, change in zip(verbs, plan, strict=True)]
+    return _listing(lines or ["no file needed a change"])
+
+
+def _uncovered(live: Live, points: list[Checkpoint]) -> str:
+    lines = [f"{_name(live, what)}: {why}" for point in points for what, why in point.uncovered.items()]
+    return f"\n\nNot covered:{_listing(list(dict.fromkeys(lines)))}" if lines else ""
+
+
+@built_in("all, for the whole conversation")
+async def diff(live: Live, scope: str) -> str:
+    """Show what the last turn changed in your files"""
+    whole = bool(scope and one_of(scope, ("all",)))
+
+    def render(history: History) -> str:
+        if not (points := history.undoable[0 if whole else -1 :]):
+            return NOTHING
+        text, changes = "", joined(change for point in points for change in point.changes)
+        for change in changes:
+            if len(text) <= MAX_DIFF:
+                text += files.unified(
+                    _name(live, change.path), history.load(change.before), history.load(change.after)
+                )
+        names = list(dict.fromkeys(_name(live, change.path) for change in changes))
+        cut = f"\n\nThe diff is cut short. Its files:{_listing(names)}" if len(text) > MAX_DIFF else ""
+        title = "This conversation" if whole else _brief(points[0].prompt)
+        count = f"{len(names):,} file{'s' * (len(names) != 1)}"
+        return f"{title} changed {count}:\n\n{fenced(text[:MAX_DIFF], 'diff')}{cut}{_uncovered(live, points)}"
+
+    return await live.recorder.use(render)
+
+
+@built_in(alone=True)
+async def undo(live: Live, _: str) -> str:
+    """Take back the last turn's changes to files, keeping your own edits"""
+    if not (points := await live.recorder.use(lambda history: history.undoable[-1:])):
+        return NOTHING
+    if (report := await _revert(live, points[0].changes[0].at)) is None:
+        return "Nothing was changed."
+    await _tell_model(live, f"The user took back your file changes for {_brief(points[0].prompt)}:{report}")
+    return f"Took back {_brief(points[0].prompt)}:{report}"
+
+
+@built_in(alone=True)
+async def redo(live: Live, _: str) -> str:
+    """Bring back what /undo took back"""
+
+    def step(history: History) -> str:
+        for point in history.index.checkpoints:
+            if point.redo is not None:
+                plan, point.redo = history.plan(point.redo), None
+                _restore(history, plan)
+                return f"{_brief(point.prompt)}:{_report(live, plan)}"
+        raise Refused("There is nothing to redo.")
+
+    report = await live.recorder.use(step)
+    await _tell_model(live, f"The user brought back your file changes for {report}")
+    return f"Brought back {report}"
+
+
+@built_in("prompts to go back, then both, conversation or files", alone=True)
+async def rewind(live: Live, arguments: str) -> str:
+    """Go back to an earlier prompt: the conversation, the files, or both"""
+    count, scope = [*arguments.split(maxsplit=1), "", ""][:2]
+    entries = await trio.to_thread.run_sync(store.branch, live.stored)
+    prompts = [
+        (entry.id, entry.message) for entry in entries[::-1] if entry.message and entry.message.role == "user"
+    ]
+    texts = [message.piact.text if message.piact else message.text() for _, message in prompts]
+    if not prompts:
+        raise Refused("There is no prompt to go back to.")
+    labels = [f"{n}. {_brief(text)}" for n, text in enumerate(texts[:MAX_PROMPTS], 1)]
+    if not (
+        count := count or (await pick(live, "Go back to before which prompt?", labels)).partition(".")[0]
+    ):
+        return "Nothing was changed."
+    if not re.fullmatch(r"[0-9]{1,9}", count) or not 0 < int(count) <= len(prompts):
+        raise Refused(f"Say how many prompts to go back, from 1 to {len(prompts)}, as in /rewind 1 both.")
+    (entry, message), text = prompts[int(count) - 1], texts[int(count) - 1]
+    wanted = (
+        SCOPES[one_of(scope, list(SCOPES))]
+        if scope
+        else await pick(live, "What goes back?", list(SCOPES.values()))
+    )
+    report = "" if wanted in ("", SCOPES["conversation"]) else await _revert(live, message.timestamp / 1000)
+    if not wanted or report is None:
+        return "Nothing was changed."
+    if wanted == SCOPES["files"]:
+        await _tell_model(live, f"The user took back your file changes since {_brief(text)}:{report}")
+        return f"The files are back to before {_brief(text)}:{report}"
+    await live.pi.operate("rewind", entry=entry).wait()
+    if any(kept.id == entry for kept in await trio.to_thread.run_sync(store.branch, live.stored)):
+        raise Refused(f"An extension kept the conversation from going back.{report}")
+    await live.conversation.ask(lambda reply: m.Rewound(Prompt(f"rewound-{entry}", text), reply))
+    return f"Went back to before {_brief(text)}. The model no longer knows what followed.{report}"
+
+
+async def _revert(live: Live, since: float) -> str | None:
+    """Undo every change from that time on, or none. Returns a report; None if the user declined."""
+
+    def affected(history: History) -> list[Checkpoint]:
+        return [point for point in history.undoable if point.changes[-1].at >= since]
+
+    def step(history: History) -> str:
+        if not (points := affected(history)):
+            return _report(live, [])
+        chosen = [
+            c
+            for point in points
+            for c in point.changes
+            if c.at >= since and (answer == ALL or not c.inferred)
+        ]
+        plan = history.plan(inverse(chosen))
+        # Several turns come back as one, and a turn that began earlier keeps its first part.
+        earlier = replace(points[0], changes=[change for change in points[0].changes if change.at < since])
+        undone = replace(points[0], turn="", changes=chosen, redo=inverse(plan))
+        kept = history.index.checkpoints
+        start, end = kept.index(points[0]), kept.index(points[-1]) + 1
+        kept[start:end] = [earlier, undone] if earlier.changes else [undone]
+        _restore(history, plan)
+        return _report(live, plan) + _uncovered(live, points)
+
+    changes = [
+        change
+        for point in await live.recorder.use(affected)
+        for change in point.changes
+        if change.at >= since
+    ]
+    answer: object = ALL
+    if inferred := list(dict.fromkeys(_name(live, change.path) for change in changes if change.inferred)):
+        why = f"They changed during a shell command, perhaps by your own hand:{_listing(inferred)}"
+        options = (ALL, EXACT) if any(not change.inferred for change in changes) else (ALL,)
+        answer = await live.ask(Dialog("", "select", "Revert these files too?", why, options))
+    return await live.recorder.use(step) if answer in (ALL, EXACT) else None
+
+
+def _restore(history: History, plan: list[Change]) -> None:
+    history.restore(plan)
+    for change in plan:
+        note_save(change.path)
+
+
+async def _tell_model(live: Live, text: str) -> None:
+    await live.pi.operate("note", text=text).wait()

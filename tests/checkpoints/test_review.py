@@ -1,0 +1,195 @@
+"""/diff, /undo, /redo and /rewind, as a user runs them."""
+
+import json
+import os
+import signal
+import subprocess
+
+import pytest
+
+from tests.support.acp import AcpError, Editor
+from tests.support.home import DEADLINE, bash, edit, script, wait_for, write
+
+TEXT = "".join(f"line {n}\n" for n in range(1, 11))
+
+
+def chat(home):
+    editor = Editor(home)
+    return editor, editor.new_session()
+
+
+def command(editor, session, text, *presses):
+    editor.forget()
+    turn = editor.prompt(session, text)
+    for name in presses:
+        editor.choose(editor.question(), name)
+    return editor.said(turn)
+
+
+def git(home, *arguments):
+    identity = ["-c", "user.name=t", "-c", "user.email=t@example.invalid"]
+    return subprocess.run(
+        ["git", *identity, *arguments], cwd=home.project, env=home.env, check=True, capture_output=True
+    ).stdout
+
+
+def contents(folder):
+    return {
+        path.relative_to(folder): (
+            path.lstat().st_mode,
+            os.readlink(path) if path.is_symlink() else path.read_bytes(),
+        )
+        for path in folder.rglob("*")
+        if not path.is_dir() and ".git" not in path.relative_to(folder).parts
+    }
+
+
+def repository(home):
+    for name, data in {
+        "clean": b"clean\n",
+        "gone": b"x\r\ny",
+        "dirty": b"1\n",
+        "run": b"",
+        ".gitignore": b"built/\n",
+    }.items():
+        (home.project / name).write_bytes(data)
+    (home.project / "link").symlink_to("clean")
+    git(home, "init")
+    git(home, "add", ".")
+    git(home, "commit", "-m", "first")
+    (home.project / "dirty").write_text("2\n")
+    (home.project / os.fsdecode(b"odd \xff")).write_bytes(b"\0\1")
+
+
+def test_turns_are_undone_one_by_one_after_a_restart_and_the_users_edit_stays(home):
+    (path := home.project / "a.txt").write_text(TEXT)
+    editor, session = chat(home)
+    editor.turn(session, script(edit("a.txt", "line 2\n", "two\n")))
+    editor.turn(session, script(write("new/deep/b.txt", "b"), edit("a.txt", "line 5", "five")))
+    last, whole = command(editor, session, "/diff"), command(editor, session, "/diff all")
+    assert "+five" in last and "+two" not in last and "+five" in whole and "+two" in whole
+    subprocess.run(["piact", "stop"], env=home.env, check=True)
+    path.write_text(path.read_text().replace("line 9", "mine"))
+    asked = len(home.model.requests())
+    assert "removed" in command(editor, session, "/undo")
+    assert not (home.project / "new").exists()
+    command(editor, session, "/undo")
+    assert path.read_text() == TEXT.replace("line 9", "mine")
+    assert "No turn has changed" in command(editor, session, "/undo")
+    command(editor, session, "/redo")
+    assert path.read_text() == TEXT.replace("line 9", "mine").replace("line 2", "two")
+    command(editor, session, "/redo")
+    assert "five" in path.read_text() and (home.project / "new/deep/b.txt").read_text() == "b"
+    assert len(home.model.requests()) == asked
+    editor.turn(session, "next")
+    assert "took back your file changes" in home.model_saw()
+
+
+def test_a_conflict_changes_nothing_and_names_the_line(fake_home):
+    (path := fake_home.project / "a.txt").write_text(TEXT)
+    editor, session = chat(fake_home)
+    editor.turn(session, script(write("b.txt", "b"), edit("a.txt", "line 5", "five"), bash("true")))
+    path.write_text(path.read_text().replace("five", "FIVE"))
+    before = contents(fake_home.project)
+    with pytest.raises(AcpError, match=r"a\.txt:5"):
+        editor.turn(session, "/undo")
+    assert contents(fake_home.project) == before
+    assert "no git work tree" in command(editor, session, "/diff")
+
+
+def test_a_shells_changes_come_back_after_a_question_and_git_is_untouched(home):
+    repository(home)
+    before = contents(home.project)
+    editor, session = chat(home)
+    inside = contents(home.project / ".git")
+    work = "echo more >> clean; rm gone odd*; echo 3 > dirty; chmod +x run; ln -sf dirty link; echo n > made"
+    editor.turn(session, script({"tools": bash(work)["tools"] + write("exact", "e")["tools"]}))
+    after = contents(home.project)
+    assert "Nothing was changed" in command(editor, session, "/undo", "Dismiss")
+    assert contents(home.project) == after
+    command(editor, session, "/undo", "Revert these too")
+    assert contents(home.project) == before
+    command(editor, session, "/redo")
+    assert contents(home.project) == after
+    assert contents(home.project / ".git") == inside
+
+
+def test_changes_that_a_shell_commits_are_covered_and_files_that_git_ignored_are_never_removed(fake_home):
+    repository(fake_home)
+    (fake_home.project / "built").mkdir()
+    (fake_home.project / "built/precious").write_text("kept")
+    before = contents(fake_home.project)
+    editor, session = chat(fake_home)
+    commit = "git -c user.name=t -c user.email=t@example.invalid commit -qam second"
+    editor.turn(session, script(bash(f"echo more >> clean; : > .gitignore; {commit}")))
+    command(editor, session, "/undo", "Revert these too")
+    assert contents(fake_home.project) == before
+
+
+def test_another_conversations_save_during_a_shell_command_is_left_out(fake_home):
+    repository(fake_home)
+    editor, session = chat(fake_home)
+    on, go = fake_home.root / "on", fake_home.root / "go"
+    turn = editor.prompt(
+        session, script(bash(f"echo x > made; touch {on}; until [ -e {go} ]; do sleep 0.02; done"))
+    )
+    wait_for(on.exists, "the command runs")
+    editor.turn(editor.new_session(), script(write("clean", "theirs\n")))
+    go.touch()
+    turn.result(DEADLINE)
+    assert "another conversation" in command(editor, session, "/undo", "Revert these too")
+    assert (fake_home.project / "clean").read_text() == "theirs\n"
+    assert not (fake_home.project / "made").exists()
+
+
+def test_a_shell_command_that_the_hubs_death_cut_short_is_covered(fake_home):
+    repository(fake_home)
+    before = contents(fake_home.project)
+    editor, session = chat(fake_home)
+    turn = editor.prompt(session, script(bash("echo x > clean; touch ../on; sleep 300")))
+    wait_for((fake_home.root / "on").exists, "the command runs")
+    status = json.loads(subprocess.check_output(["piact", "ps", "--json"], env=fake_home.env))
+    os.kill(status["hub"]["pid"], signal.SIGKILL)
+    turn.result(DEADLINE)
+    command(editor, session, "/undo", "Revert these too")
+    assert contents(fake_home.project) == before
+
+
+def test_a_write_whose_checkpoint_cannot_be_saved_is_refused_and_the_file_stays_whole(fake_home):
+    (path := fake_home.project / "a.txt").write_text(TEXT * 3000)
+    editor = Editor(fake_home, command=("sh", "-c", "ulimit -f 200; exec piact acp"))  # as a full disk does
+    editor.turn(editor.new_session(), script(write("a.txt", "short")))
+    assert "The checkpoint failed" in json.dumps(editor.cards())
+    assert path.read_text() == TEXT * 3000
+
+
+@pytest.mark.parametrize("scope", ["both", "conversation", "files"])
+def test_rewind_goes_back_and_keeps_the_abandoned_branch_in_pis_file(home, scope):
+    editor, session = chat(home)
+    for word in ("FIRST", "SECOND", "THIRD"):
+        editor.turn(session, f"{word} " + script(write("a.txt", word.lower())))
+    said = command(editor, session, f"/rewind 2 {scope}")
+    assert "SECOND" in said
+    assert (home.project / "a.txt").read_text() == ("third" if scope == "conversation" else "first")
+    subprocess.run(["piact", "stop"], env=home.env, check=True)
+    editor.turn(session, "next")
+    assert "FIRST" in home.model_saw() and ("THIRD" in home.model_saw()) == (scope == "files")
+    assert "THIRD" in home.session_files()[0].read_text()
+
+
+def test_rewind_asks_for_what_was_not_given_and_names_a_bad_count(fake_home):
+    editor, session = chat(fake_home)
+    editor.turn(session, "only")
+    assert "from 1 to 1" in command(editor, session, "/rewind 7")
+    assert "Went back" in command(editor, session, "/rewind", "1. “only”", "The conversation only")
+    editor.turn(session, "again")
+    assert "only" not in fake_home.model_saw()
+
+
+def test_deleting_a_conversation_erases_its_checkpoints(fake_home):
+    editor, session = chat(fake_home)
+    editor.turn(session, script(write("a.txt", "text")))
+    checkpoints = fake_home.hub_log.with_name("checkpoints")
+    assert list(checkpoints.iterdir())
+    editor.call("session/delete", sessionId=session)
+    assert not list(checkpoints.iterdir())
