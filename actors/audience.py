@@ -24,6 +24,7 @@ class Audience:
         self._away: set[tuple[int, float] | None] = set()  # editors that left without quitting
         self._vigil: trio.CancelScope | None = None
         self._shown: object = None
+        self._seen: m.Cursor = (None, 0)
 
     def join(self, editor: m.Editor) -> None:
         self.editors[editor.id] = editor
@@ -33,6 +34,12 @@ class Audience:
     def watch(self, watch: m.Watch) -> None:
         self.join(watch.editor)
         self._watches[watch.editor.id] = watch
+        if watch.since and (watch.since[0] is not self._seen[0] or watch.since[1] > self._seen[1]):
+            self._seen = watch.since
+
+    def seen(self, transcript: Transcript) -> int:
+        """The latest revision that an editor is known to have been shown."""
+        return self._seen[1] if self._seen[0] is transcript.identity else 0
 
     def leave(self, editor: m.Editor, quit: bool) -> bool:
         """Returns whether the last editor has quit."""

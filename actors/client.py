@@ -41,6 +41,7 @@ class Window:
     def __init__(self, sessions: Sessions, stored: Stored, editor: m.Editor, launch: Launch) -> None:
         self.stored = stored
         self.launch = launch  # replace it to change how the next pi starts
+        self.closed = False
         self._sessions = sessions
         self._editor = editor
         self._cursor: m.Cursor | None = None
@@ -103,6 +104,7 @@ class Window:
 
     async def close(self, quit: bool = True) -> None:
         """Leave. If the user quit and this was the last editor, the turn is cancelled."""
+        self.closed = True
         if self._sessions.running(self.stored.id):
             await self._sessions.address(self.stored).tell(m.Leave(self._editor, quit))
 
@@ -150,6 +152,7 @@ class Client:
         return stored
 
     def _window(self, stored: Stored, launch: Launch) -> Window:
+        self._windows = {id: window for id, window in self._windows.items() if not window.closed}
         editor = replace(self.editor, id=uuid.uuid4().hex)
         self._windows[editor.id] = window = Window(self.sessions, stored, editor, launch)
         return window

@@ -114,7 +114,7 @@ class Conversation:
                 audience.join(editor)
                 await self._prepare(launch)
                 before = self._turns.journal.model_copy()
-                self._turns.accept(prompt)
+                self._turns.accept(prompt, audience.seen(self._translator.transcript))
                 try:
                     self._keeper.save()
                 except Refused:

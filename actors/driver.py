@@ -15,7 +15,7 @@ from actors.checkpoints.recorder import Recorder
 from actors.client import Sessions
 from actors.companion.confine import confined
 from actors.companion.project import is_tutor
-from actors.errors import Refused
+from actors.errors import Refused, leaf
 from actors.live import Live
 from actors.mailbox import Mailbox, NoReply
 from actors.pi import Died, Pi
@@ -56,7 +56,7 @@ class Driver:
         self._sessions, self._pool = sessions, sessions.pool
         self._pi: Pi | None = None
         self._live: Live
-        self._run: Run | None = None
+        self._latest: Run | None = None
         self._errands: dict[trio.CancelScope, bool] = {}  # tasks that keep pi awake; True for dialogs
         self._spare = self._listening = self._ready = False
 
@@ -68,9 +68,7 @@ class Driver:
                 await self._obey()
                 self._tasks.cancel_scope.cancel()
         except* (Died, Refused, OSError) as group:
-            failure = group
-            while isinstance(failure, BaseExceptionGroup):
-                failure = failure.exceptions[0]
+            failure = leaf(group)
         finally:
             if self._pi:
                 await self._pi.end(self._run.turn if self._run else None if self._ready else "")
@@ -104,6 +102,8 @@ class Driver:
                     return  # the conversation gives the prompt to the next pi
                 case o.Submit():
                     leaving = False
+                    if self._run and self._run.aborted:
+                        await self._run.over.wait()
                     (await self._running()).submit(order)
                 case o.Request():
                     self._errand(lambda order=order: self._request(order))  # type: ignore[misc]
@@ -148,15 +148,17 @@ class Driver:
     async def _running(self) -> Run:
         async def run(task_status: trio.TaskStatus[Run]) -> None:
             async with trio.open_nursery() as nursery:
-                self._run = mine = Run(self._live, nursery)
-                task_status.started(mine)
-            if self._run is mine:
-                self._run = None
+                self._latest = Run(self._live, nursery)
+                task_status.started(self._latest)
             self._orders.post(o.Rested())
 
-        while not self._run or self._run.over:
+        while not self._run:
             await self._tasks.start(run, name="run")
         return self._run
+
+    @property
+    def _run(self) -> Run | None:
+        return None if not self._latest or self._latest.over.is_set() else self._latest
 
     async def _request(self, order: o.Request) -> None:
         live = self._live
@@ -239,10 +241,10 @@ class Driver:
         if self._listening:
             await self._conversation.tell(m.Records(records))
         for record in records:
-            if self._run and not self._run.over:
+            if self._run:
                 await self._run.observe(record)
             match record:
-                case wire.RunEvent(type="agent_start") if not self._run or self._run.over:
+                case wire.RunEvent(type="agent_start") if not self._run:
                     (await self._running()).follow()
                 case wire.UiRequest(method="setStatus", status_key="piact", status_text=str(text)):
                     await self._introduce(wire.loads(text.encode()))
@@ -256,7 +258,7 @@ class Driver:
             await self._live.say(TRUST, "warning", key="trust")
 
     def _open(self, request: wire.UiRequest) -> None:
-        live, run = self._live, self._run if self._run and not self._run.over else None
+        live, run = self._live, self._run
         if not self._ready and not live.info.version:
             raise Died(
                 f"an extension asks “{request.title}” as pi starts, before pi can take an answer. "

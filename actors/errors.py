@@ -15,3 +15,8 @@ class NeedsLogin(Refused):
 
 class Expected(Exception):
     """Ends an actor as a crash does, but is no bug of ours, so the log needs no traceback."""
+
+
+def leaf(error: BaseException) -> BaseException:
+    """The first real error inside the groups that nurseries wrap around it."""
+    return leaf(error.exceptions[0]) if isinstance(error, BaseExceptionGroup) else error

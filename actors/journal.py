@@ -35,7 +35,7 @@ class Journal(BaseModel):
     active: list[Prompt] = []  # in the open turn
     commands: set[str] = set()  # of those, the ones that pi was given and may have acted on
     waiting: list[Prompt] = []  # each for a turn of its own
-    unsent: list[Prompt] = []  # given back, and shown to each editor until the next prompt
+    unsent: list[Prompt] = []  # given back; kept until one has been shown and another prompt follows
     ended: dict[str, Outcome] = {}
     choices: dict[str, str] = {}  # what slash commands chose for this conversation
 

@@ -5,7 +5,6 @@ import time
 from contextlib import suppress
 
 import trio
-from loguru import logger
 
 from actors import describe, journal, slash, store
 from actors.audience import UNATTENDED
@@ -37,8 +36,7 @@ class Keeper:
                 await self.own()
         elif found:
             self._take(found)
-        await self.refresh()
-        self.turns.show_unsent()
+        await self.refresh(surely=True)
 
     async def own(self) -> None:
         """Take the lock, and with it any turn that an earlier owner left open."""
@@ -69,7 +67,9 @@ class Keeper:
             return False
         translator, self.info = await trio.to_thread.run_sync(read)
         self._size = size
-        return self.turns.translator.adopt(translator)
+        news = self.turns.translator.adopt(translator)
+        self.turns.show_unsent()
+        return news
 
     def caught_up(self) -> None:
         """All that the file now holds came from our own pi."""
@@ -85,14 +85,11 @@ class Keeper:
             raise Refused(
                 f"Cannot save the prompt in {journal.path_of(self.stored.id).parent}: {error.strerror}."
             ) from None
-        finally:
-            self._saved = self.turns.journal.model_copy()
+        self._saved = self.turns.journal.model_copy()
 
     def save_if_possible(self) -> None:
-        try:
+        with suppress(Refused):  # tried again after each message; the user hears of it with the next prompt
             self.save()
-        except Refused as error:
-            logger.error("{}", error)
 
     def remove(self, archive: bool) -> None:
         if archive and self.turns.translator.arrived and not self.stored.disposable:

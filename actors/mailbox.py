@@ -6,11 +6,13 @@ from typing import Generic, TypeVar
 
 import trio
 
+from actors.errors import Expected
+
 M = TypeVar("M")
 R = TypeVar("R")
 
 
-class NoReply(Exception):
+class NoReply(Expected):
     """The actor crashed or stopped without answering."""
 
 

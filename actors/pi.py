@@ -9,7 +9,7 @@ import uuid
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import trio
 
@@ -56,9 +56,8 @@ class Pi:
             )
         except (OSError, ValueError) as error:
             raise Refused(f"Cannot run {recipe.command[0]}: {error}. Reinstall pi.") from None
-        assert isinstance(process.stdout, trio.lowlevel.FdStream)
         with suppress(AttributeError, OSError):  # Linux only, and up to a quota
-            fcntl.fcntl(process.stdout, fcntl.F_SETPIPE_SZ, PIPE_SIZE)
+            fcntl.fcntl(cast(trio.lowlevel.FdStream, process.stdout), fcntl.F_SETPIPE_SZ, PIPE_SIZE)
         return cls(process, recipe, mark)
 
     def send(self, type: str, **fields: Any) -> None:

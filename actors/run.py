@@ -23,6 +23,7 @@ class Run:
     def __init__(self, live: Live, nursery: trio.Nursery) -> None:
         self.turn = ""
         self.aborted = False
+        self.over = trio.Event()
         self.tools: dict[str, trio.Nursery] = {}  # each running call's own
         self.nursery = nursery
         self._live, self._pi = live, live.pi
@@ -34,10 +35,6 @@ class Run:
         self._settled = trio.Event()
         self._heard = trio.current_time()
         nursery.start_soon(self._watch, name="watchdog")
-
-    @property
-    def over(self) -> bool:
-        return self.nursery.cancel_scope.cancel_called
 
     def submit(self, order: Submit) -> None:
         self.turn = order.turn
@@ -84,6 +81,7 @@ class Run:
             await self._live.conversation.tell(m.Described(self._live.info))
             self._open -= 1
             if not self._open:
+                self.over.set()
                 self.nursery.cancel_scope.cancel()
             if isinstance(result, m.Finished):
                 with trio.move_on_after(GRACE, shield=True):

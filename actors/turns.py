@@ -34,7 +34,8 @@ class Turns:
             [prompt for prompt in self.journal.active + self.journal.waiting if prompt.id not in shown]
         )
 
-    def accept(self, prompt: Prompt) -> None:
+    def accept(self, prompt: Prompt, seen: int) -> None:
+        """Prompts that were given back are forgotten now, if they were shown by revision `seen`."""
         journal = self.journal
         if journal.knows(prompt.id) or prompt.id in self.translator.arrived:
             return
@@ -46,7 +47,8 @@ class Turns:
             journal.active = [*journal.active, prompt]
         else:
             journal.waiting = [*journal.waiting, prompt]
-        journal.unsent = []
+        changed_in = self.translator.transcript.changed_in
+        journal.unsent = [old for old in journal.unsent if changed_in(f"unsent:{old.id}") > seen]
 
     def begin_next(self) -> None:
         if not self.open and self.journal.waiting:
@@ -113,7 +115,8 @@ class Turns:
 
     def show_unsent(self) -> None:
         for prompt in self.journal.unsent:
-            self._draft(prompt)
+            if f"unsent:{prompt.id}" not in self.translator.transcript.items:
+                self._draft(prompt)
 
     def _show(self, prompt: Prompt) -> None:
         if prompt.id not in self.translator.transcript.items:
@@ -137,7 +140,7 @@ class Turns:
             self.give_back(prompt)
 
     def give_back(self, prompt: Prompt) -> None:
-        self.journal.unsent = [*self.journal.unsent, prompt]
+        self.journal.unsent = [*self.journal.unsent[-MAX_PROMPTS:], prompt]
         self._draft(prompt)
 
     def _draft(self, prompt: Prompt) -> None:

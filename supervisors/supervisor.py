@@ -7,7 +7,7 @@ from typing import Any, Literal
 import trio
 from loguru import logger
 
-from actors.errors import Expected
+from actors.errors import Expected, leaf
 from actors.mailbox import Mailbox
 
 
@@ -41,9 +41,9 @@ class Child:
                 await self.run()
                 return False
             logger.warning("{} was killed", self.name)
-        except Expected as error:
-            logger.warning("{}: {}", self.name, error)
-        except Exception:
+        except* Expected as errors:
+            logger.warning("{}: {}", self.name, leaf(errors))
+        except* Exception:
             logger.exception("{} crashed", self.name)
         finally:
             if self.mailbox:

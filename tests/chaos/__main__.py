@@ -1,0 +1,38 @@
+"""What scripts/chaos does: play schedules, and kill real processes, for as long as asked."""
+
+import argparse
+import itertools
+import random
+import sys
+import time
+
+from tests.chaos.schedule import play, report
+
+parser = argparse.ArgumentParser(prog="scripts/chaos", description=__doc__)
+parser.add_argument(
+    "--seed", type=int, default=random.randrange(10**9), help="of the first; the rest count up"
+)
+parser.add_argument("--schedules", type=int, help="stop after this many, on the mock clock")
+parser.add_argument("--kills", type=int, help="kill this many real processes instead, around the real pi")
+parser.add_argument("--minutes", type=float, default=float("inf"), help="stop after this long")
+parser.add_argument("--keep-going", action="store_true", help="one line for each failure")
+options = parser.parse_args()
+end, done, failed = time.monotonic() + 60 * options.minutes, 0, 0
+for seed in itertools.count(options.seed):
+    if time.monotonic() > end or done >= (options.kills or options.schedules or float("inf")):
+        break
+    if options.kills:
+        from tests.chaos.real import storm
+
+        done += storm(seed, min(20, options.kills - done))
+        continue
+    done += 1
+    if (schedule := play(seed)).violations:
+        failed += 1
+        if not options.keep_going:
+            sys.exit(report(seed, schedule))
+        print(seed, str(schedule.violations[0])[-160:].replace("\n", " "), flush=True)
+print(
+    f"{done} {'kills' if options.kills else 'schedules'} from seed {options.seed}: {failed} broke a promise"
+)
+sys.exit(bool(failed))
