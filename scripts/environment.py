@@ -16,6 +16,8 @@ VENV, TOOLS = ROOT / ".venv", ROOT / ".tools"
 PYTHON = VENV / "bin/python"
 CONDA_PACKAGES = ["nodejs=24", "nvim", "tmux", "ripgrep", "fd-find"]
 NPM_PACKAGES = ["@earendil-works/pi-coding-agent@1.11.0", "@agentclientprotocol/sdk@2.14.0", "acpx@0.19.1"]
+# For type-checking the VS Code and Obsidian clients against their editors' published APIs.
+TYPE_PACKAGES = ["typescript@5.9", "obsidian@1.4.11", "@types/vscode@1.75", "@types/node@18"]
 
 
 def make_venv(extra: str = "") -> None:
@@ -34,21 +36,22 @@ def make_venv(extra: str = "") -> None:
 
 def make_tools() -> None:
     """Install the real programs that the tests drive, and put them on this process's PATH."""
-    conda, npm = TOOLS / "conda", TOOLS / "npm"
+    conda, npm, types = TOOLS / "conda", TOOLS / "npm", TOOLS / "types"
 
     def from_conda() -> None:
         shutil.rmtree(conda, ignore_errors=True)
         _run(PYTHON, ROOT / "scripts/conda_install.py", conda, *CONDA_PACKAGES)
 
-    def from_npm() -> None:
-        shutil.rmtree(npm, ignore_errors=True)
-        npm.mkdir()
+    def from_npm(folder: Path = npm, packages: list[str] = NPM_PACKAGES) -> None:
+        shutil.rmtree(folder, ignore_errors=True)
+        folder.mkdir()
         quiet = ["--no-fund", "--no-audit", "--no-update-notifier", "--loglevel=error"]
-        _run("npm", "install", "--prefix", npm, "--ignore-scripts", *quiet, *NPM_PACKAGES)
+        _run("npm", "install", "--prefix", folder, "--ignore-scripts", *quiet, *packages)
 
     for folder, programs, names, packages, install in (
         (conda, "bin", ["node", "npm", "nvim", "tmux", "rg", "fd"], CONDA_PACKAGES, from_conda),
         (npm, "node_modules/.bin", ["pi", "acpx"], NPM_PACKAGES, from_npm),
+        (types, "node_modules/.bin", ["tsc"], TYPE_PACKAGES, lambda: from_npm(types, TYPE_PACKAGES)),
     ):
         paths = [folder / programs / name for name in names]
         _once(", ".join(packages), folder / ".installed", packages, paths, install)

@@ -11,14 +11,13 @@ from actors.companion.client import TutorClient
 from actors.errors import Refused
 from actors.host import Host
 from actors.transcript import now
-from actors.view import Dialog, Notice, Outcome, Prompt, Text, User
+from actors.view import Dialog, Notice, Outcome, Prompt, Text, User, View
 
 HEADING = "**Companion**\n\n"
 
 
 @asynccontextmanager
 async def opened(host: Host) -> AsyncIterator[Window]:
-    """Leaving cancels the tutor's turn, unless another window shows it."""
     window = await TutorClient(Client(host.sessions, m.Editor("companion"), host.launch)).create(host.launch)
     try:
         yield window
@@ -36,7 +35,7 @@ async def ask(host: Host, prompt: Prompt) -> None:
     try:
         async with opened(host) as window, trio.open_nursery() as dialogs:
             await window.send(prompt)
-            outcome = await _stream(host, window, prompt.id, dialogs)
+            outcome = await Turn(host, window, prompt.id, dialogs).follow()
             dialogs.cancel_scope.cancel()
     except* Refused as group:
         raise group.exceptions[0] from None
@@ -44,32 +43,53 @@ async def ask(host: Host, prompt: Prompt) -> None:
         raise Refused(outcome.error or f"The companion's answer was {outcome.reason.replace('_', ' ')}.")
 
 
-async def _stream(host: Host, window: Window, id: str, dialogs: trio.Nursery) -> Outcome:
-    ours: dict[str, bool] = {}  # by key: whether an item belongs to our turn
-    blocks: dict[str, str] = {}
-    asking: dict[str, trio.CancelScope] = {}
-    our_turn, began, shown = False, now(), ""
-    while True:
-        view = await window.next()
+class Turn:
+    """One turn of the tutor's, among those of its other windows."""
+
+    def __init__(self, host: Host, window: Window, id: str, dialogs: trio.Nursery) -> None:
+        self._host, self._window, self._id, self._dialogs = host, window, id, dialogs
+        self._running = False
+        self._ours: dict[str, bool] = {}  # by an item's key
+        self._blocks: dict[str, str] = {}
+        self._asking: dict[str, trio.CancelScope] = {}
+
+    async def follow(self) -> Outcome:
+        try:
+            while True:
+                view = await self._window.next()
+                await self._show(view)
+                if outcome := view.state.ended.get(self._id):
+                    return outcome
+                self._pass_on({dialog.id: dialog for dialog in view.state.dialogs if self._running})
+        except trio.Cancelled:
+            if self._running:
+                with trio.move_on_after(1, shield=True):
+                    await self._window.cancel()
+            raise
+
+    async def _show(self, view: View) -> None:
+        before = dict(self._blocks)
         for item in view.items:
-            if isinstance(item, User) and item.key not in ours:  # another window may steer our turn
-                our_turn = item.key == id or (our_turn and id not in view.state.ended)
-            if ours.setdefault(item.key, our_turn) and isinstance(item, Text) and not item.thinking:
-                blocks[item.key] = item.text
-            elif ours[item.key] and isinstance(item, Notice) and item.level == "warning":
-                await host.say(item.text, "warning")
-        if (answer := "\n\n".join(blocks.values())) != shown:
-            await host.show(Text(key(id), began, HEADING + (shown := answer)))
-        if outcome := view.state.ended.get(id):
-            return outcome
-        open_now = {dialog.id: dialog for dialog in view.state.dialogs if our_turn}
-        for closed in asking.keys() - open_now.keys():
-            asking.pop(closed).cancel()
-        for new in open_now.keys() - asking.keys():
-            asking[new] = trio.CancelScope()
-            dialogs.start_soon(_pass_on, host, window, open_now[new], asking[new])
+            if isinstance(item, User) and item.key not in self._ours:  # another window may steer our turn
+                self._running = item.key == self._id or (self._running and self._id not in view.state.ended)
+            if not self._ours.setdefault(item.key, self._running):
+                continue
+            if isinstance(item, Text) and not item.thinking:
+                self._blocks[item.key] = item.text
+            elif isinstance(item, Notice) and item.level == "warning":
+                await self._host.say(item.text, "warning")
+        if self._blocks != before:
+            await self._host.show(Text(key(self._id), now(), HEADING + "\n\n".join(self._blocks.values())))
 
+    def _pass_on(self, dialogs: dict[str, Dialog]) -> None:
+        """The tutor's questions, each for as long as no other window has answered it."""
 
-async def _pass_on(host: Host, window: Window, dialog: Dialog, scope: trio.CancelScope) -> None:
-    with scope:
-        await window.answer(dialog.id, await host.ask(dialog))
+        async def ask(dialog: Dialog, scope: trio.CancelScope) -> None:
+            with scope:
+                await self._window.answer(dialog.id, await self._host.ask(dialog))
+
+        for id in self._asking.keys() - dialogs.keys():
+            self._asking.pop(id).cancel()
+        for id in dialogs.keys() - self._asking.keys():
+            self._asking[id] = trio.CancelScope()
+            self._dialogs.start_soon(ask, dialogs[id], self._asking[id])

@@ -2,7 +2,6 @@
 
 import hashlib
 import time
-import uuid
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -13,7 +12,7 @@ from actors.ide.watcher import Changed
 from actors.mailbox import NoReply
 from actors.view import Dialog
 
-CHOICE = "ide"  # `PID NONCE`, or empty
+CHOICE = "ide"  # `PID TIME_OF_CONNECTING`, or empty
 STATUS = "pi-ide"
 DISCONNECT = "Disconnect"
 
@@ -39,14 +38,14 @@ async def ide(host: Host, word: str) -> str:
     if word:
         raise Refused("/ide lists the editors, and /ide off disconnects.")
     editors = {editor.label: editor for editor in state.live(state.folder(host.launch.env))}
-    if not (options := (*editors, *[DISCONNECT] * bool(_pid(host)))):
+    if not (options := (*editors, *[DISCONNECT] * bool(_connection(host)))):
         return state.NONE_LIVE
     answer = await host.ask(Dialog("", "select", "Connect to an editor", options=options))
     if answer == DISCONNECT:
         return await _disconnect(host)
     if not (editor := editors.get(str(answer))):
         return "Nothing changed."
-    await host.choose(CHOICE, f"{editor.pid} {uuid.uuid4().hex[:8]}")
+    await host.choose(CHOICE, f"{editor.pid} {time.time()}")
     await host.status(STATUS, _look(host).status or None)
     follow(host)
     return f"Connected to {editor.label}."
@@ -73,11 +72,11 @@ async def for_prompt(host: Host, held: str) -> Context | None:
 def follow(host: Host) -> None:
     """Keep the status true for as long as the present connection lasts."""
 
-    async def run(connection: str, pid: int) -> None:
+    async def run(mine: tuple[int, float]) -> None:
         folder, shown, is_open = state.folder(host.launch.env), None, True
-        while host.choices[CHOICE] == connection:
+        while _connection(host) == mine:
             # Twice, since Vim replaces a file by first removing it.
-            was_open, is_open = is_open, state.is_open(folder, pid)
+            was_open, is_open = is_open, state.is_open(folder, *mine)
             if not was_open and not is_open:
                 await _disconnect(host)
                 return await host.say("IDE disconnected. Run /ide to reconnect.", "warning")
@@ -86,27 +85,28 @@ def follow(host: Host) -> None:
             with suppress(NoReply):
                 await host.sessions.watcher.ask(lambda reply: Changed(folder, reply))
 
-    if pid := _pid(host):
-        host.tasks.start_soon(run, host.choices[CHOICE], pid, name="editor status")
+    if connection := _connection(host):
+        host.tasks.start_soon(run, connection, name="editor status")
 
 
 async def _disconnect(host: Host) -> str:
-    if not _pid(host):
+    if not _connection(host):
         return "No editor is connected."
     await host.choose(CHOICE, "")
     await host.status(STATUS, None)
     return "Disconnected from the editor."
 
 
-def _pid(host: Host) -> int:
-    return int(host.choices.get(CHOICE, "").partition(" ")[0] or 0)
+def _connection(host: Host) -> tuple[int, float] | None:
+    pid, _, since = host.choices.get(CHOICE, "").partition(" ")
+    return (int(pid), float(since)) if pid else None
 
 
 def _look(host: Host) -> Context:
     """Reads two or three small files, which takes less time than a hop to a thread."""
-    if not (pid := _pid(host)):
+    if not (connection := _connection(host)):
         return Context(why_empty="No editor is connected: /ide connects one.")
-    if not (editor := state.read(state.folder(host.launch.env), pid)):
+    if not (editor := state.read(state.folder(host.launch.env), *connection)):
         return Context(why_empty="The editor's state file cannot be read just now.")
     if not editor.file:
         return Context(why_empty=f"{editor.name} has no file open.")

@@ -1,5 +1,6 @@
 """Editors' state files, in pi-ide-context's format. One that cannot be trusted or read is skipped."""
 
+import math
 import os
 import re
 import stat
@@ -99,22 +100,22 @@ def live(place: Path) -> list[Editor]:
     return sorted(found, key=lambda editor: -editor.timestamp)
 
 
-def is_open(place: Path, pid: int) -> bool:
-    """Whether the file is this user's, and its writer still runs. It may be half written."""
+def is_open(place: Path, pid: int, since: float = math.inf) -> bool:
+    """Whether the file is this user's, and its writer has run without a break. It may be half written."""
     with suppress(OSError, psutil.Error):
         directory, file, process = place.lstat(), (place / f"{pid}.json").lstat(), psutil.Process(pid)
         return (
             directory.st_uid == file.st_uid == process.uids().real == os.getuid()
             and stat.S_ISREG(file.st_mode)
             and process.status() != psutil.STATUS_ZOMBIE
-            and process.create_time() <= file.st_mtime + CLOCK_SLACK  # otherwise the pid has been reused
+            and process.create_time() <= min(file.st_mtime, since) + CLOCK_SLACK  # or the pid was reused
         )
     return False
 
 
-def read(place: Path, pid: int) -> Editor | None:
+def read(place: Path, pid: int, since: float = math.inf) -> Editor | None:
     with suppress(OSError, ValueError):
-        if is_open(place, pid):
+        if is_open(place, pid, since):
             with open(place / f"{pid}.json", "rb") as file:
                 data = file.read() if os.fstat(file.fileno()).st_size <= MAX_FILE else b""
             editor = Editor.model_validate(wire.loads(data))

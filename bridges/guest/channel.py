@@ -1,4 +1,4 @@
-"""Serves one guest. Each request but an answer or a cancel ends in one `done`."""
+"""Serves one guest. Each request ends in one `done`."""
 
 from pathlib import Path
 from typing import Literal
@@ -48,44 +48,41 @@ async def serve(link: Link, client: Client) -> None:
 class Requests:
     def __init__(self, link: Link, guest: Guest) -> None:
         self._link, self._guest = link, guest
-        self._running = set[trio.CancelScope]()
+        self._questions = set[trio.CancelScope]()  # Esc cancels these
 
     async def run(self) -> None:
         connection.follow(self._guest)  # an earlier hub may have connected it
         async with trio.open_nursery() as requests:
             async for line in self._link:
                 await requests.start(self._take, line)
-            self._cancel()
-
-    def _cancel(self) -> None:
-        for scope in self._running:
-            scope.cancel()
+            requests.cancel_scope.cancel()
 
     async def _take(self, line: Line, task_status: trio.TaskStatus[None]) -> None:
         task_status.started()
-        id, result = "", {"error": "Cancelled."}
-        with trio.CancelScope() as scope:
-            try:
+        id, name, result = "", self._link.name(line), {"error": "Cancelled."}
+        scope = trio.CancelScope()
+        try:
+            with scope:
                 fields = wire.loads(line.data or b"")
                 id = fields["id"]
                 if fields.get("version") != VERSION:
                     raise Refused("This extension is from another piact. Run `piact setup pi`, then /reload.")
-                request = Request.model_validate(fields)
-                if request.do == "companion":
-                    self._running.add(scope)
-                result = await self._handle(request, self._link.name(line))
-            except Refused as error:
-                result = {"error": uncoloured(str(error))}
-            except Exception as error:  # the relay would send the same line again, and again
-                logger.exception("a guest's request failed")
-                result = {"error": f"piact failed ({type(error).__name__}). See {places.log_file()}."}
-        self._running.discard(scope)
-        answer = question.key(self._link.name(line))
-        await self._guest.send("done", line.number, id=id, answer=answer, **result)
+                if (request := Request.model_validate(fields)).do == "companion":
+                    self._questions.add(scope)
+                result = await self._handle(request, name)
+        except Refused as error:
+            result = {"error": uncoloured(str(error))}
+        except Exception as error:  # the relay would send the same line again, and again
+            logger.exception("a guest's request failed")
+            result = {"error": f"piact failed ({type(error).__name__}). See {places.log_file()}."}
+        finally:
+            self._questions.discard(scope)
+            with trio.move_on_after(1, shield=True):
+                await self._guest.send("done", line.number, id=id, answer=question.key(name), **result)
 
     async def _handle(self, request: Request, name: str) -> Json:
         guest, words = self._guest, ""
-        if request.session and request.do in ("companion", "prompt"):
+        if request.session and request.do in ("companion", "prompt", "start"):
             self._offer(request)
         match request.do:
             case "ide":
@@ -101,7 +98,8 @@ class Requests:
             case "answer" if reply := guest.questions.get(request.text):
                 reply(request.value)
             case "cancel":
-                self._cancel()
+                for scope in self._questions:
+                    scope.cancel()
         return {"text": uncoloured(words)}
 
     def _offer(self, request: Request) -> None:

@@ -1,7 +1,8 @@
 // Written by `piact setup pi`. `piact setup pi --remove` removes it.
 // /ide, /context and /companion in pi's own terminal. A shim: it forwards to piact's hub, which decides.
 import { spawn } from "node:child_process";
-import { existsSync, writeSync } from "node:fs";
+import { writeSync } from "node:fs";
+import { readFile } from "node:fs/promises";
 import { createInterface } from "node:readline";
 import { getAgentDir, getMarkdownTheme } from "@earendil-works/pi-coding-agent";
 import { Markdown, matchesKey, Text } from "@earendil-works/pi-tui";
@@ -98,7 +99,33 @@ export default function (pi) {
     if (result.error || result.text) say(result.error ?? result.text, result.error ? "error" : "info");
   }
 
-  pi.on("session_start", (_, context) => {
+  async function fetchContext({ text, source }) {
+    if (!relay || source === "extension") return;
+    const late = new Promise((resolve) => setTimeout(resolve, PATIENCE_MS, { error: "piact is slow." }).unref());
+    const { error, block, digest, quote } = await Promise.race([request("prompt", { held: held() }), late]);
+    if (error) say(`This message has no editor context. ${error}`, "warning");
+    if (block) queued.push({ text, block, digest, quote });
+  }
+
+  // The block is saved beside the user's text, and joins it only on the way to the model.
+  function saveContext({ message }) {
+    if (message.role !== "user" || !queued.length) return;
+    const exact = queued.findIndex(({ text }) => text === message.content[0]?.text);
+    const index = exact < 0 && !ctx.hasPendingMessages() ? 0 : exact; // a template has changed its text
+    if (index < 0) return;
+    const [{ block, digest, quote }] = queued.splice(index, 1);
+    if (quote) quotes.push(quote);
+    return { message: { ...message, piactContext: { version: 1, block, digest } } };
+  }
+
+  function sendContext({ messages }) {
+    for (const quote of quotes.splice(0)) pi.appendEntry("piact", { version: 1, quote });
+    if (!messages.some((message) => message.piactContext)) return;
+    return { messages: messages.map((message) => !message.piactContext ? message
+      : { ...message, content: [...message.content, { type: "text", text: message.piactContext.block }] }) };
+  }
+
+  pi.on("session_start", async (_, context) => {
     const taken = new Set(pi.getCommands().map(({ name }) => name));
     if (taken.has("piact")) return; // this pi is piact's own, and has these commands already
     ctx = context;
@@ -109,40 +136,14 @@ export default function (pi) {
         if (ctx.mode !== "tui") await running; // in the terminal, the chat stays free meanwhile
       } });
     }
-    if (ctx.mode === "tui" && existsSync(`${getAgentDir()}/companion/settings.json`)) {
+    pi.on("input", fetchContext);
+    pi.on("message_end", saveContext);
+    pi.on("context", sendContext);
+    pi.on("session_shutdown", () => { relay?.stdin.end(); relay = undefined; });
+    const settings = await readFile(`${getAgentDir()}/companion/settings.json`, "utf8").catch(() => "");
+    if (ctx.mode === "tui" && /"autoOpen"\s*:\s*true/.test(settings)) { // otherwise no hub need start
       request("start").then(({ error }) => error && say(error, "warning"));
     }
-  });
-
-  pi.on("session_shutdown", () => {
-    relay?.stdin.end();
-    relay = undefined;
-  });
-
-  pi.on("input", async ({ text, source }) => {
-    if (!relay || source === "extension") return;
-    const late = new Promise((resolve) => setTimeout(resolve, PATIENCE_MS, { error: "piact is slow." }).unref());
-    const { error, block, digest, quote } = await Promise.race([request("prompt", { held: held() }), late]);
-    if (error) say(`This message has no editor context. ${error}`, "warning");
-    if (block) queued.push({ text, block, digest, quote });
-  });
-
-  // The block is saved beside the user's text, and joins it only on the way to the model.
-  pi.on("message_end", ({ message }) => {
-    if (message.role !== "user" || !queued.length) return;
-    const exact = queued.findIndex(({ text }) => text === message.content[0]?.text);
-    const index = exact < 0 && !ctx.hasPendingMessages() ? 0 : exact; // a template has changed its text
-    if (index < 0) return;
-    const [{ block, digest, quote }] = queued.splice(index, 1);
-    if (quote) quotes.push(quote);
-    return { message: { ...message, piactContext: { version: 1, block, digest } } };
-  });
-
-  pi.on("context", ({ messages }) => {
-    for (const quote of quotes.splice(0)) pi.appendEntry("piact", { version: 1, quote });
-    if (!messages.some((message) => message.piactContext)) return;
-    return { messages: messages.map((message) => !message.piactContext ? message
-      : { ...message, content: [...message.content, { type: "text", text: message.piactContext.block }] }) };
   });
 
   pi.registerEntryRenderer("piact", ({ data }, _, theme) => data.quote

@@ -68,7 +68,9 @@ function! piact#chat#close(chat) abort
     stopinsert
   endif
   unlet s:chats[a:chat.id]
-  call piact#buffer#wipe(a:chat.thinking)
+  if a:chat.thinking.buffer > 0  " the companion's opens only on request
+    call piact#buffer#wipe(a:chat.thinking)
+  endif
   call piact#buffer#wipe(a:chat.chat)
   call piact#chat#announce('PiClosed')
 endfunction

@@ -17,6 +17,12 @@ function! piact#ide#start() abort
   if !get(g:, 'piact_ide', 1) || !filereadable(s:SECRET_FILES)
     return
   endif
+  if filewritable('/') == 2 && isdirectory(s:folder)  " root can set any folder's mode, so ask whose it is
+    call system('test -O ' . shellescape(s:folder))
+    if v:shell_error
+      return
+    endif
+  endif
   let patterns = filter(readfile(s:SECRET_FILES), 'v:val !~# "^#"')
   let s:secret = s:any_of(filter(copy(patterns), 'v:val[0] !=# "!"'))
   let s:exempt = s:any_of(map(filter(patterns, 'v:val[0] ==# "!"'), 'v:val[1:]'))
