@@ -1,10 +1,13 @@
 """What the tutor may know of a working chat, from its stored entries: bounded, and with no secrets."""
 
-import difflib
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 
 from actors import describe, store, wire
+from actors.checkpoints import files
+from actors.checkpoints.files import File
+from actors.checkpoints.history import History, joined
 from actors.ide import secrets
 from actors.store import Stored
 from actors.text import one_line
@@ -15,6 +18,7 @@ MAX_MESSAGE = 600
 RECENT_TOOLS = 5
 MAX_DIFF = 40_000
 MAX_FILE_DIFF = 12_000
+MAX_FILES = 100
 
 
 def snapshot(stored: Stored, entries: Sequence[wire.Entry], project_key: str, is_open: bool) -> Json:
@@ -49,16 +53,36 @@ def _bounded(texts: list[str]) -> str:
 
 
 def last_diff(stored: Stored, entries: Sequence[wire.Entry]) -> str:
-    """Of the last turn that edited or wrote files."""
+    """Of the last turn that changed files."""
+    recorded_for, recorded = _checkpoint(stored)
     turns = _turns(list(Translator(entries).transcript.items.values()))
     for age, (prompt, tools) in enumerate(reversed(turns)):
-        if edits := [tool for tool in tools if tool.name in ("edit", "write") and tool.status == "done"]:
-            when = f"{age} turn(s) before the last, since no later turn edited a file" if age else "last"
-            head = f"The working chat's turn ({when}): {_bounded([prompt])}\n"
-            if any(tool.name == "bash" for tool in tools):
-                head += "It also ran shell commands. What they changed is not shown.\n"
-            return head + _cut("\n".join(_diff(stored, tool) for tool in edits), MAX_DIFF)
-    return "The working chat has not edited or written a file. What its shell commands changed is not known."
+        edits = [tool for tool in tools if tool.name in ("edit", "write") and tool.status == "done"]
+        if recorded and prompt.startswith(recorded_for):
+            parts = recorded
+        elif edits:
+            shell = ["What its shell commands changed is not known."] * any(t.name == "bash" for t in tools)
+            parts = shell + [_of_tool(stored, tool) for tool in edits]
+        else:
+            continue
+        when = f"{age} turn(s) back, since no later one changed a file" if age else "its last"
+        return _cut("\n".join([f"The working chat's turn ({when}): {_bounded([prompt])}", *parts]), MAX_DIFF)
+    return "No change to a file is recorded for the working chat."
+
+
+def _checkpoint(stored: Stored) -> tuple[str, list[str]]:
+    """The start of its prompt, and its diffs. Only a piact conversation has one, with what shells changed."""
+    history = History(stored.id)
+    for point in reversed(history.index.checkpoints):
+        if changes := joined(point.changes):
+            parts = ["The user has since undone this."] * (point.redo is not None)
+            parts += [f"Not shown: {what} ({why})." for what, why in point.uncovered.items()][:MAX_FILES]
+            for change in changes[:MAX_FILES]:
+                with suppress(OSError):  # the chat has moved on, and dropped that text
+                    diff = files.unified(change.path, history.load(change.before), history.load(change.after))
+                    parts.append(_guarded(change.path, diff))
+            return point.prompt, [*parts, f"{len(changes):,} files changed in all."]
+    return "", []
 
 
 def _turns(items: Sequence[Item]) -> list[tuple[str, list[Tool]]]:
@@ -72,19 +96,17 @@ def _turns(items: Sequence[Item]) -> list[tuple[str, list[Tool]]]:
     return turns
 
 
-def _diff(stored: Stored, tool: Tool) -> str:
-    """A plain pi records an edit's patch, but not what a write replaced."""
-    written = str(tool.args.get("path")).removeprefix("@")
-    path = tool.diff.path if tool.diff else os.path.join(stored.cwd, os.path.expanduser(written))
+def _of_tool(stored: Stored, tool: Tool) -> str:
+    """pi records an edit's patch, but not what a write replaced."""
+    path = os.path.join(stored.cwd, os.path.expanduser(str(tool.args.get("path")).removeprefix("@")))
+    written = File(str(tool.args.get("content")).encode(), 0)
+    return _guarded(path, str(tool.details.get("patch") or files.unified(path, None, written)))
+
+
+def _guarded(path: str, diff: str) -> str:
     if secrets.is_secret(path):
         return f"{path} changed. It may hold secrets, so its text is left out."
-    if isinstance(patch := tool.details.get("patch"), str):
-        return _cut(patch, MAX_FILE_DIFF)
-    before, after = (tool.diff.before, tool.diff.after) if tool.diff else ("", tool.args.get("content"))
-    lines = difflib.unified_diff(
-        (before or "").splitlines(), str(after).splitlines(), path, path, lineterm=""
-    )
-    return _cut("\n".join(lines), MAX_FILE_DIFF)
+    return _cut(diff, MAX_FILE_DIFF)
 
 
 def _cut(text: str, limit: int) -> str:

@@ -6,6 +6,7 @@ import re
 from actors.ide.state import Buffer, Editor, Selection
 from actors.text import code, fenced, one_line
 
+QUOTE_MARK = "↳"
 FRESH_SECONDS = 60
 MAX_SELECTION = 16_000  # characters; our clients write a little more, so that we see the cut
 NEAR = 10  # lines from the cursor or the selection
@@ -37,7 +38,7 @@ def quote(editor: Editor, selected: Selection) -> str:
     span = _span(selected)
     lines = f":{span[0]}" + f"-{span[-1]}" * (len(span) > 1) if span else ""
     cut = " (cut)" * (len(selected.text) > MAX_SELECTION)
-    return f"↳ {name(editor)}{lines}{cut} · {one_line(selected.text, 60)}"
+    return f"{QUOTE_MARK} {name(editor)}{lines}{cut} · {one_line(selected.text, 60)}"
 
 
 def text(editor: Editor, selected: Selection | None, diagnostics: bool = True) -> str:

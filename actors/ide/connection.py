@@ -24,6 +24,7 @@ class Context:
     block: str = ""
     status: str = ""
     quote: str = ""
+    file: str = ""
     why_empty: str = ""
     warning: str = ""
 
@@ -121,4 +122,6 @@ def _look(host: Host) -> Context:
         warning = f"{name} may hold secrets, so its selection is not sent. Paste what pi should see."
         return Context(block.text(editor, None, False), f"selection withheld in {name}", warning=warning)
     quote = block.quote(editor, selected) if selected else ""
-    return Context(block.text(editor, selected, not secret), block.status(editor, selected), quote)
+    return Context(
+        block.text(editor, selected, not secret), block.status(editor, selected), quote, editor.file
+    )

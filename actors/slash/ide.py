@@ -1,5 +1,7 @@
 """Editor context in a piact conversation."""
 
+from urllib.parse import quote
+
 from actors import messages as m
 from actors.ide import connection
 from actors.live import Live
@@ -34,7 +36,7 @@ async def editor_context(live: Live, prompt: Prompt) -> list[Attachment]:
     if not (new := await connection.for_prompt(live, await _held(live, prompt.id))):
         return []
     await live.choose(SENT, f"{new.digest} {prompt.id}")
-    return [Attachment(new.block, new.quote)]
+    return [Attachment(new.block, new.quote, f"file://{quote(new.file)}")]
 
 
 async def _held(live: Live, sending: str = "") -> str:

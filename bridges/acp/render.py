@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
+from actors.ide.block import QUOTE_MARK
 from actors.text import fenced
 from actors.view import Draft, Item, Json, Level, Notice, Text, Tool, User
 from bridges.acp import cards
@@ -30,6 +31,9 @@ class Renderer:
         for item in items:
             if isinstance(item, User) and item.key.startswith(self._own):
                 self._record(item, 0)
+                for name, _ in item.attached:
+                    if name.startswith(QUOTE_MARK):  # added by /ide, so the editor knows nothing of it
+                        yield from self._item(Notice(f"{item.key}:quote", item.at, name))
             else:
                 yield from self._item(item)
 

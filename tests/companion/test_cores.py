@@ -154,7 +154,8 @@ def test_a_snapshot_is_bounded_and_masked():
     assert glance.snapshot(CHAT, entries(asked, *calls), "key", True)["phase"] == "working"
 
 
-def test_the_diff_is_of_the_last_turn_that_changed_files_and_holds_no_secrets():
+def test_the_diff_is_of_the_last_turn_that_changed_files_and_holds_no_secrets(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path))
     old = (said("user", "before"), *called("write", path="old.py", content="stale"), said("assistant", "ok"))
     turn = (
         said("user", "rename it"),

@@ -9,7 +9,7 @@ from actors.companion.project import Project
 from tests.support import vim as vims
 from tests.support.acp import AcpError, Editor
 from tests.support.home import DEADLINE, REPO, bash, edit, script, wait_for, write
-from tests.support.ide import piact, prompts, refusal
+from tests.support.ide import piact, prompts, refusal, run
 
 TOOLS = ["read", "grep", "find", "ls", "host_snapshot", "last_turn_diff", "dispatch_directive"]
 WRITER = """
@@ -85,11 +85,12 @@ def test_a_default_model_from_an_extension_is_refused_by_name(home):
 
 def test_the_tutor_works_beside_a_busy_chat_and_stays_out_of_its_context(home):
     (home.project / "a.py").write_text("x = 1\n")
+    run(home, "git", "init")
     zed = Editor(home)
     session = zed.new_session()
-    work = (edit("a.py", "x = 1", "x = 2"), write(".env", "KEY=hunter2"), bash("touch began"), vims.held())
+    work = (edit("a.py", "x = 1", "x = 2"), write(".env", "KEY=hunter2"), bash("echo y > b.py"), vims.held())
     busy = zed.prompt(session, "." * 700 + script(*work))
-    wait_for((home.project / "began").exists, "the turn is under way")
+    wait_for(lambda: len(zed.cards()) == 4, "the turn is at its last tool")
 
     looks = vims.parallel(call("last_turn_diff"), call("host_snapshot"))
     zed.prompt(session, "/companion walrus? " + script(looks, {"count": 3, "delay": 0.05}))
@@ -101,6 +102,8 @@ def test_the_tutor_works_beside_a_busy_chat_and_stays_out_of_its_context(home):
     assert [json.loads(snapshot)[name] for name in ("sessionId", "phase")] == [session, "working"]
     (home.project / "go").touch()
     busy.result(DEADLINE)
+    zed.turn(session, "/companion walrus? " + script(call("last_turn_diff")))
+    assert "b.py\\n@@ -0,0 +1 @@\\n+y" in home.model_saw()
     zed.turn(session, "/companion snapshot")
     saved = Project(str(home.project), home.agent_dir).folder / "host-snapshot.json"
     assert json.loads(saved.read_text())["recentTools"] == ["edit", "write", "bash", "bash"]

@@ -53,6 +53,7 @@ def test_nothing_connects_by_itself_and_a_connection_lasts_until_it_is_ended(cha
     preview = chat.says("/context")
     assert "The next prompt carries this" in preview and "const a = 1" in preview
     assert chat.carried().endswith("- **Selection**: lines 40-45\n\n```typescript\nconst a = 1\n```")
+    assert chat.zed.text().count("↳ main.ts:40-45 · const a = 1") == 1
     assert chat.carried() == "" and "nothing new" in chat.says("/context")
     chat.move(selection=selection("const a = 1", age=61))
     assert chat.carried().endswith("200 lines (modified)")
