@@ -8,7 +8,7 @@ from actors.view import Diff, Tool
 from bridges.text import common_ends, plain
 
 CONTEXT = 3
-MOST_COMPARED = 1000  # difflib is quadratic, and it runs in the hub
+MOST_COMPARED = 3000  # difflib is quadratic, and it runs in the hub
 _ROW = re.compile(r"(?: {4})?([-+ ]) *(\d+)(?: |$)")
 
 

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from actors.errors import Refused
+from actors.text import decoded
 from actors.view import Attachment, Image
 from bridges.vim.protocol import Excerpt, Gathered, Place
 
@@ -93,15 +94,6 @@ def _from_disk(path: Path, first: int, last: int) -> Attachment | Image:
     if first and not first <= min(last, len(rows)):
         raise Refused(f"{path} has no lines {first}-{last}: it has {len(rows)}. Nothing was sent.")
     return _quoted(Excerpt(path=str(path), first=first or 1, lines=rows[first - 1 : last] if first else rows))
-
-
-def decoded(data: bytes) -> str:
-    """As Vim reads a file: by its byte order mark, else as UTF-8, else as Latin-1."""
-    try:
-        text = data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
-    except UnicodeDecodeError:
-        text = data.decode("latin-1")
-    return text.replace("\r\n", "\n")
 
 
 def _quoted(excerpt: Excerpt) -> Attachment:

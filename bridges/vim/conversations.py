@@ -9,8 +9,9 @@ from pathlib import Path
 from actors import catalog, store
 from actors.errors import Refused
 from actors.launch import Launch
+from actors.text import decoded
 from bridges.text import brief
-from bridges.vim.context import as_typed, decoded
+from bridges.vim.context import as_typed
 from bridges.vim.options import Options
 from bridges.vim.protocol import Request
 

@@ -147,3 +147,17 @@ def test_the_help_has_a_current_tag_for_every_command_option_and_map(tmp_path):
     names |= {f"g:pi_chat_{name}" for name in Options.model_fields}
     names |= set(re.findall(r"<Plug>\(piact-\w+\)", source))
     assert names - {line.split("\t")[0] for line in tags.splitlines()} == set()
+
+
+def test_unusual_settings_and_a_standalone_hub_change_nothing(start, program):
+    settings = "set ignorecase nomagic gdefault selection=exclusive autochdir splitright noequalalways"
+    settings += " textwidth=10 autoindent number scrolloff=99 foldmethod=indent report=0 nomodifiable"
+    vim = start(command=["piact", program, "--standalone", "-R"], vimrc=settings)
+    vim.shows("❯")
+    vim.keys("  a prompt of many words", "C-j", "more", "Enter")
+    vim.says("❯   a prompt of many words\n  more\n\nEcho:")
+    vim.send({"text": "```sh\nexit\n```\n", "dialog": {"method": "input", "title": "Name?"}})
+    vim.says("┏ Name?")
+    vim.keys("C-a", "me", "Enter")
+    vim.says('Answer: "me"')
+    assert vim.syntax_of("exit") == "shStatement"

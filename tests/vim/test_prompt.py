@@ -1,5 +1,7 @@
 """Typing at the prompt, and the guard on the transcript above it."""
 
+import re
+
 import pytest
 
 from tests.support.home import bash, script
@@ -168,3 +170,21 @@ def test_a_prompt_sent_before_pi_is_up_is_delivered_once(start, shared_home, fol
     (folder / "go").touch()
     vim.says("\nΩ\n\n❯")
     assert len(vim.requests()) == 1
+
+
+def test_a_stream_disturbs_no_mode_of_the_code_window(vim):
+    def while_it_streams(*keys):
+        vim.keys(*keys)
+        seen = re.findall(r"w\d+", vim.screen())[-1:]
+        vim.until(lambda: re.findall(r"w\d+", vim.screen())[-1:] != seen, "the stream goes on")
+
+    vim.go_to_code()
+    vim.send({"count": 100_000, "delay": 0.003})
+    for keys in (["ia"], ["b"], ["c", *NORMAL, "j0v"], ["l"], ["d", "j0", "2d"], ["l"], [":let g:a"]):
+        while_it_streams(*keys)
+    vim.keys(" = 1", "Enter", "q:", "ilet g:b = 2")
+    vim.shows("let g:b = 2")
+    while_it_streams("Enter")
+    assert vim.eval("[getline(1, 3), g:a, g:b]") == [["abcone", "o", "ree"], 1, 2]
+    vim.keys("uuu")
+    assert vim.eval("getline(1, 3)") == ["one", "two", "three"]

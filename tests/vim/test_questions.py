@@ -82,7 +82,7 @@ def test_the_real_pi_offers_commands_asks_over_several_lines_and_keeps_its_model
     vim.pick(1)
     vim.says("    │ a␀b\n    │ red\n\nℹ Run it? Really? → Yes\n\nDone.")
     vim.ex("PiModel scripted/beta")
-    vim.shows("scripted/beta ")
+    vim.says("ℹ Model: scripted/beta")
     vim.quit()
 
     vim = start(home=home)

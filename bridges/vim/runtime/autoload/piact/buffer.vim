@@ -36,7 +36,7 @@ endfunction
 
 function! s:load() abort
   let b:piact = s:panels[bufnr()]
-  setlocal buftype=nofile bufhidden=hide noswapfile nobuflisted nomodeline undolevels=-1
+  setlocal buftype=nofile bufhidden=hide noswapfile nobuflisted nomodeline noreadonly undolevels=-1
   setlocal textwidth=0 formatoptions= noautoindent nosmartindent nocindent indentexpr=
   call piact#buffer#restore(b:piact)
   if b:piact.kind ==# 'chat'
@@ -60,6 +60,7 @@ function! s:dress() abort
     return
   endif
   let w:piact = panel
+  call piact#fences#highlight()
   setlocal wrap linebreak breakindent nonumber norelativenumber nolist nospell nofoldenable nodiff
   setlocal signcolumn=no foldcolumn=0 colorcolumn= noscrollbind nocursorbind foldmethod=manual virtualedit=onemore
   let &l:statusline = panel.kind ==# 'chat'

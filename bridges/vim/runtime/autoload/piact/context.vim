@@ -20,7 +20,10 @@ function! piact#context#track(chat) abort
   let a:chat.visited = path
   if piact#option('track_files') && path !=# a:chat.file
     let a:chat.file = path
-    call piact#chat#request(a:chat, 'sync')
+    " This alone must not start again what has stopped.
+    if get(a:chat.status, 'text', '') !~# '^agent stopped'
+      call piact#chat#request(a:chat, 'sync')
+    endif
   endif
 endfunction
 

@@ -23,10 +23,11 @@ endfunction
 
 function! s:include(tag, syntax) abort
   if count(values(b:piact_fences), a:syntax) == 1
-    let keyword = &l:iskeyword
+    " Some syntax files set options, or leave an error that they silenced.
+    let [keyword, error] = [&l:iskeyword, v:errmsg]
     unlet b:current_syntax
     execute printf('silent! syntax include @piactIn_%s syntax/%s.vim', a:syntax, a:syntax)
-    let [b:current_syntax, &l:iskeyword, &l:foldmethod] = ['piact', keyword, 'manual']
+    let [b:current_syntax, &l:iskeyword, &l:foldmethod, v:errmsg] = ['piact', keyword, 'manual', error]
   endif
   execute printf('syntax region piactFenced matchgroup=PiactFence start=/\c^\s*\z(`\{3,}\|\~\{3,}\)\s*%s\%%(\s.*\)\=$/'
         \ . ' end=/^\s*\z1[`~]*\s*$/ keepend contains=@piactIn_%s', a:tag, a:syntax)

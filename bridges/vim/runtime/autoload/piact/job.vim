@@ -60,20 +60,19 @@ function! s:receive(lines) abort
   call s:drain()
 endfunction
 
-" Calls wait while text is locked, and while the prompt's completion menu hangs on a line that they would move.
-function! s:drain(...) abort
-  while !empty(s:inbox) && !(exists('b:piact') && pumvisible())
-    let message = remove(s:inbox, 0)
-    try
+" Calls wait while windows or text are locked, and while the prompt's completion menu hangs on a line.
+function! s:drain() abort
+  try
+    while !empty(s:inbox) && getcmdwintype() ==# '' && !(exists('b:piact') && pumvisible())
+      let message = remove(s:inbox, 0)
       call s:apply(message)
-    catch /^Vim\%((\a\+)\)\=:E\%(11\|523\|565\):/
-      call insert(s:inbox, message)
-      break
-    endtry
-  endwhile
-  if !empty(s:inbox) && (a:0 || empty(timer_info(get(s:, 'retry', -1))))
-    let s:retry = timer_start(50, function('s:drain'))
-  endif
+    endwhile
+  catch /^Vim\%((\a\+)\)\=:E\%(523\|565\):/
+    call insert(s:inbox, message)
+  finally  " also after an error in one of the user's autocommands
+    call timer_stop(get(s:, 'retry', -1))
+    let s:retry = empty(s:inbox) ? -1 : timer_start(50, {-> s:drain()})
+  endtry
 endfunction
 
 function! s:apply(message) abort

@@ -2,6 +2,7 @@ scriptencoding utf-8
 " The prompt at the bottom of a chat, and the guard on the transcript above it.
 
 let s:MARK = '❯ '
+let s:paste_end = -1
 
 " Sets up the current buffer.
 function! piact#prompt#attach() abort
@@ -124,8 +125,10 @@ function! s:enter() abort
   endif
   let next = getchar(1)
   let pasting = type(next) == v:t_number && next != 0x80 && (next >= 32 || index([9, 10, 13], next) >= 0)
-  if pasting || (exists('s:pasted') && reltimefloat(reltime(s:pasted)) < 0.05)
-    let s:pasted = reltime()
+  " The last break of a paste has nothing behind it. It comes before the editor has had time for a timer.
+  if pasting || !empty(timer_info(s:paste_end))
+    call timer_stop(s:paste_end)
+    let s:paste_end = timer_start(50, {-> 0})
     return "\<CR>"
   endif
   return (pumvisible() ? "\<C-e>" : '') . "\<Cmd>call piact#prompt#submit()\<CR>"

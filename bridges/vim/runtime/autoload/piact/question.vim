@@ -12,7 +12,7 @@ function! piact#question#change(chat, question) abort
     call s:withdraw(old)
   endif
   if !empty(a:question)
-    if a:question.kind ==# 'editor' && piact#buffer#window(a:chat.chat) && getcmdwintype() ==# ''
+    if a:question.kind ==# 'editor' && piact#buffer#window(a:chat.chat)
       call s:open_form(a:chat, a:question)
     endif
     call piact#question#remind(a:chat)

@@ -4,8 +4,11 @@ scriptencoding utf-8
 let s:picks = {}
 let s:last_pick = 0
 
-" One line, cut so that it never needs a hit-enter prompt.
+" One line, cut so that it never needs a hit-enter prompt. It gives way to a command line or a prompt.
 function! piact#ui#say(text) abort
+  if mode(1) =~# '^\%(c$\|r\)'
+    return
+  endif
   let text = strtrans(a:text)
   while strdisplaywidth(text) >= v:echospace && strchars(text) > 1
     let text = strcharpart(text, 0, min([v:echospace, strchars(text)]) - 2) . '…'
@@ -34,8 +37,11 @@ function! piact#ui#picked(pick, index) abort
   call remove(s:picks, a:pick)(a:index)
 endfunction
 
-" Vim's own filter also takes a space for a yes.
+" Vim's own filter takes a space for a yes, and no numbers.
 function! s:filter(popup, key) abort
+  if a:key =~# '^[1-9]$'
+    call win_execute(a:popup, 'call cursor(' . a:key . ', 1)')
+  endif
   return a:key ==# ' ' || popup_filter_menu(a:popup, a:key)
 endfunction
 
@@ -60,7 +66,8 @@ endfunction
 
 function! piact#ui#scratch(lines) abort
   let buffer = bufadd('')
-  for [option, value] in items({'buftype': 'nofile', 'bufhidden': 'wipe', 'swapfile': 0, 'modeline': 0})
+  for [option, value] in items({'buftype': 'nofile', 'bufhidden': 'wipe', 'swapfile': 0, 'modeline': 0,
+        \ 'modifiable': 1, 'readonly': 0})
     call setbufvar(buffer, '&' . option, value)
   endfor
   silent call bufload(buffer)
