@@ -3,7 +3,9 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from actors import wire
+from actors import messages as m
+from actors import slash, wire
+from actors.live import Live
 from actors.pi import Pi
 from actors.view import Command, Info, Json, Model
 
@@ -23,12 +25,20 @@ def stored(entries: Iterable[wire.Entry], info: Info) -> Info:
     return info
 
 
-async def models(pi: Pi) -> tuple[Model, ...]:
-    listed = (await pi.call("get_available_models"))["models"]
-    return tuple(Model(_model_id(model), model.get("name") or model["id"]) for model in listed)
+async def first(pi: Pi, info: Info) -> Info:
+    models, info = pi.request("get_available_models"), await changeable(pi, info)
+    listed = (await models.wait())["models"]
+    return replace(
+        info, models=tuple(Model(_model_id(model), model.get("name") or model["id"]) for model in listed)
+    )
 
 
-async def live(pi: Pi, info: Info, built_in: tuple[Command, ...]) -> Info:
+async def again(live: Live) -> None:
+    live.info = await changeable(live.pi, live.info)
+    await live.conversation.tell(m.Described(live.info))
+
+
+async def changeable(pi: Pi, info: Info) -> Info:
     """All that a turn can change."""
     questions = ("get_state", "get_session_stats", "get_available_thinking_levels", "get_commands")
     state, stats, levels, listed = [await reply.wait() for reply in list(map(pi.request, questions))]
@@ -44,6 +54,7 @@ async def live(pi: Pi, info: Info, built_in: tuple[Command, ...]) -> Info:
         for command in listed["commands"]
         if command["name"] != "piact"
     ]
+    built_in = slash.listed()
     taken = {command.name for command in built_in}
     return replace(
         info,

@@ -1,14 +1,14 @@
 """The pi process actor: wakes a conversation's pi, carries out its orders, and parks it by returning."""
 
 import math
-import re
 from collections.abc import Awaitable, Callable
 from contextlib import closing, suppress
 from dataclasses import replace
+from functools import partial
 
 import trio
 
-from actors import config, describe, dialogs, processes, recipe, slash, store, wire
+from actors import config, describe, dialogs, greeting, processes, recipe, store, wire
 from actors import messages as m
 from actors import orders as o
 from actors.checkpoints.recorder import Recorder
@@ -23,14 +23,8 @@ from actors.pool import Report, Take, Warm
 from actors.run import Run
 from actors.store import Stored
 
-OLDEST_PI = (1, 6, 1)
 SLOW_START = 4.0
 REFILL_PAUSE = 0.5  # lets the first answer begin before the next spare takes a core
-OLD_NODE = re.compile(r"enableCompileCache|EBADENGINE|node: (No such file|not found)|‘node’|'node'")
-TRUST = (
-    "This project has pi settings or extensions of its own, which were skipped because it is not trusted. "
-    "Do you trust it? `/trust yes` loads them, and they can run any code. `/trust no` stops this question."
-)
 
 
 async def drive(stored: Stored, conversation: Mailbox[m.Message], sessions: Sessions) -> None:
@@ -71,7 +65,8 @@ class Driver:
             failure = leaf(group)
         finally:
             if self._pi:
-                await self._pi.end(self._run.turn if self._run else None if self._ready else "")
+                cut_short = self._latest and self._latest.open and self._latest
+                await self._pi.end(cut_short.turn if cut_short else None if self._ready else "")
             self._orders.close()
             with suppress(trio.WouldBlock):
                 self._pool.post(Report(self._orders, idle=False))
@@ -83,13 +78,8 @@ class Driver:
         if self._ready:
             return m.Lost(reason)
         unlucky = self._spare or "killed by signal" in reason
-        if OLD_NODE.search(reason):
-            reason += "\n\npi needs Node 22.19 or newer on the editor's PATH."
-        elif self._pi and self._pi.last_words:
-            reason += (
-                f"\n\nMend that, and try again. Running `pi` in {self._stored.cwd} should show the same."
-            )
-        return m.Lost(f"Could not start pi: {reason}", final=self._fresh or not unlucky)
+        words = greeting.explain(reason, self._pi.last_words if self._pi else "", self._stored.cwd)
+        return m.Lost(words, final=self._fresh or not unlucky)
 
     async def _obey(self) -> None:
         leaving = False
@@ -106,7 +96,7 @@ class Driver:
                         await self._run.over.wait()
                     (await self._running()).submit(order)
                 case o.Request():
-                    self._errand(lambda order=order: self._request(order))  # type: ignore[misc]
+                    self._errand(partial(self._request, order))
                 case o.Abort():
                     if self._run:
                         self._run.abort()  # first: a dialog that closes sooner lets its tool run
@@ -146,10 +136,11 @@ class Driver:
         (parent or self._tasks).start_soon(errand, name="dialog" if dialog else "request")
 
     async def _running(self) -> Run:
-        async def run(task_status: trio.TaskStatus[Run]) -> None:
+        async def run(task_status: trio.TaskStatus[None]) -> None:
             async with trio.open_nursery() as nursery:
-                self._latest = Run(self._live, nursery)
-                task_status.started(self._latest)
+                self._latest = mine = Run(self._live, nursery)
+                task_status.started()
+                await mine.last()
             self._orders.post(o.Rested())
 
         while not self._run:
@@ -167,8 +158,7 @@ class Driver:
                 result = await live.pi.call(order.command, **order.fields)
             except Refused as error:
                 return order.reply.fail(error)
-            live.info = await describe.live(live.pi, live.info, slash.listed())
-            await self._conversation.tell(m.Described(live.info))
+            await describe.again(live)
             return order.reply(result)
         raise Died(f"pi answered nothing for {live.config.frozen_after:g} s, so it was ended.")
 
@@ -199,7 +189,11 @@ class Driver:
             self._listening = not self._spare
             self._tasks.start_soon(self._pi.serve, self._deliver, name="pipes")
             with trio.move_on_after(settings.start_timeout):
-                await self._greet(self._live)
+                if self._spare:
+                    await self._pi.call("get_state")
+                    self._listening = True  # what its extensions said so far belongs to no conversation
+                    await greeting.switch(self._live)
+                await greeting.greet(self._live)
                 self._ready = True
             progress.cancel_scope.cancel()
         if not self._ready:
@@ -207,26 +201,6 @@ class Driver:
         await self._conversation.tell(m.Described(self._live.info))
         if not is_tutor(self._stored):  # the one spare is for working chats
             self._tasks.start_soon(self._refill)
-
-    async def _greet(self, live: Live) -> None:
-        pi = live.pi
-        if self._spare:
-            await pi.call("get_state")
-            self._listening = True  # what its extensions said so far belongs to no conversation
-            if (await pi.call("switch_session", sessionPath=str(self._stored.path))).get("cancelled"):
-                raise Died("An extension refused to change conversations.")
-        # An op that no extension takes would go to the model.
-        if not any(command["name"] == "piact" for command in (await pi.call("get_commands"))["commands"]):
-            raise Died(f"This pi did not load piact's extension. Upgrade it: `{recipe.INSTALL}`")
-        await pi.operate("setup", instructions=live.launch.instructions, mcp=dict(live.launch.mcp)).wait()
-        if tuple(map(int, re.findall(r"\d+", live.info.version)[:3])) < OLDEST_PI:
-            found, oldest = live.info.version or "this pi", ".".join(map(str, OLDEST_PI))
-            raise Died(f"piact needs pi {oldest} or newer, not {found}. Upgrade it: `{recipe.INSTALL}`")
-        live.info = await describe.live(
-            pi, replace(live.info, models=await describe.models(pi)), slash.listed()
-        )
-        for prepare in slash.WAKINGS:
-            await prepare(live)
 
     async def _say_slow(self) -> None:
         await trio.sleep(SLOW_START)
@@ -247,15 +221,9 @@ class Driver:
                 case wire.RunEvent(type="agent_start") if not self._run:
                     (await self._running()).follow()
                 case wire.UiRequest(method="setStatus", status_key="piact", status_text=str(text)):
-                    await self._introduce(wire.loads(text.encode()))
+                    await greeting.take_facts(self._live, wire.loads(text.encode()))
                 case wire.UiRequest(method=method) if method in dialogs.KINDS:
                     self._open(record)
-
-    async def _introduce(self, facts: dict[str, str]) -> None:
-        self._live.info = replace(self._live.info, version=facts.get("version", ""))
-        self._live.package_dir = facts.get("packageDir", "")
-        if facts.get("askTrust"):
-            await self._live.say(TRUST, "warning", key="trust")
 
     def _open(self, request: wire.UiRequest) -> None:
         live, run = self._live, self._run

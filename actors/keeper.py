@@ -1,5 +1,6 @@
 """Keeps a conversation in step with the disk: its lock, its journal, and pi's file."""
 
+import os
 import shutil
 import time
 from contextlib import suppress
@@ -17,11 +18,12 @@ from actors.translate import Translator
 from actors.turns import Turns
 from actors.view import Info
 
+BEHIND = 1  # the modification time of a journal whose last save failed
+
 
 class Keeper:
-    def __init__(self, stored: Stored) -> None:
-        self.stored = stored
-        self.lock = Lock(journal.path_of(stored.id, "locks"))
+    def __init__(self, stored: Stored, lock: Lock) -> None:
+        self.stored, self.lock = stored, lock
         self.turns = Turns(Journal(stored=stored, used=True), Translator())
         self.info = Info(commands=slash.listed())
         self._saved = self.turns.journal.model_copy()
@@ -48,8 +50,9 @@ class Keeper:
         if found and (found.active or found.waiting):
             files = [path for path in (self.stored.path, journal.path_of(self.stored.id)) if path.exists()]
             await self.refresh()
-            if time.time() - max(path.stat().st_mtime for path in files) > UNATTENDED:
-                self.turns.fail("This turn was interrupted a while ago. /retry continues it.")
+            times = [path.stat().st_mtime for path in files]
+            if BEHIND in times or time.time() - max(times) > UNATTENDED:
+                self.turns.fail("This turn was interrupted, and was not continued. /retry does that.")
             self.turns.recover("piact restarted.")
 
     def _take(self, found: Journal) -> None:
@@ -75,13 +78,19 @@ class Keeper:
         """All that the file now holds came from our own pi."""
         self._size = store.size(self.stored)
 
-    def save(self) -> None:
+    @property
+    def saved(self) -> bool:
         """The journal's fields are replaced, never changed in place, so a shallow copy shows a change."""
-        if not self.lock.held or self.turns.journal.__dict__ == self._saved.__dict__:
+        return self.turns.journal.__dict__ == self._saved.__dict__
+
+    def save(self) -> None:
+        if not self.lock.held or self.saved:
             return
         try:
             self.turns.journal.save()
         except OSError as error:
+            with suppress(OSError):  # needs no space, and keeps the next owner from running what has ended
+                os.utime(journal.path_of(self.stored.id), (BEHIND, BEHIND))
             raise Refused(
                 f"Cannot save the prompt in {journal.path_of(self.stored.id).parent}: {error.strerror}."
             ) from None
@@ -100,9 +109,6 @@ class Keeper:
         journal.path_of(self.stored.id).unlink(missing_ok=True)
         if (checkpoints := history.folder_of(self.stored.id)).exists():
             shutil.rmtree(checkpoints)
-
-    def close(self) -> None:
-        self.lock.release()
 
 
 def tidy(stored: Stored) -> None:

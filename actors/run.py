@@ -27,7 +27,7 @@ class Run:
         self.tools: dict[str, trio.Nursery] = {}  # each running call's own
         self.nursery = nursery
         self._live, self._pi = live, live.pi
-        self._open = 0
+        self.open = 0  # prompts that have not finished
         self._expected: dict[str, Json] = {}
         self._in_order = trio.StrictFIFOLock()  # pi takes overlapping prompts in any order
         self._commands = list[trio.CancelScope]()
@@ -35,6 +35,13 @@ class Run:
         self._settled = trio.Event()
         self._heard = trio.current_time()
         nursery.start_soon(self._watch, name="watchdog")
+
+    async def last(self) -> None:
+        """The nursery's body. However it ends, no one starts a task in it afterwards."""
+        try:
+            await trio.sleep_forever()
+        finally:
+            self.over.set()
 
     def submit(self, order: Submit) -> None:
         self.turn = order.turn
@@ -77,17 +84,16 @@ class Run:
 
         async def hold() -> None:
             result = await work()
-            self._live.info = await describe.live(self._pi, self._live.info, slash.listed())
-            await self._live.conversation.tell(m.Described(self._live.info))
-            self._open -= 1
-            if not self._open:
+            await describe.again(self._live)
+            self.open -= 1
+            if not self.open:
                 self.over.set()
                 self.nursery.cancel_scope.cancel()
             if isinstance(result, m.Finished):
                 with trio.move_on_after(GRACE, shield=True):
                     await self._live.conversation.tell(result)
 
-        self._open += 1
+        self.open += 1
         self.nursery.start_soon(hold, name="prompt")
 
     async def _submit(self, order: Submit) -> m.Finished:
@@ -173,7 +179,10 @@ class Run:
         """What a tool asks ends with it: pi drops such a question without a word."""
         async with trio.open_nursery() as self.tools[call]:
             task_status.started()
-            await trio.sleep_forever()
+            try:
+                await trio.sleep_forever()
+            finally:
+                self.tools.pop(call, None)
         await self._live.warn_if_refused(self._live.recorder.after_shell(call))
 
     async def _watch(self) -> None:

@@ -32,11 +32,7 @@ CHECK_EVERY = 2.0
 
 def channels() -> dict[str, Serve]:
     """Imported at the start, since a reinstall may take the files away."""
-    found = {}
-    for kind in BRIDGES:
-        with suppress(ModuleNotFoundError):
-            found[kind] = importlib.import_module(f"bridges.{kind}.channel").serve
-    return found
+    return {kind: importlib.import_module(f"bridges.{kind}.channel").serve for kind in BRIDGES}
 
 
 class Daemon:

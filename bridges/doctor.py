@@ -11,7 +11,7 @@ from typing import Literal
 
 import trio
 
-from actors import config, describe, driver, places, recipe, store
+from actors import config, greeting, places, recipe, store
 from actors.errors import Refused
 from actors.launch import Launch
 from actors.pi import Died, Pi
@@ -19,7 +19,7 @@ from bridges import control
 from bridges.acp import options, setup
 
 TIMEOUT = 60
-OLDEST_PI = ".".join(map(str, driver.OLDEST_PI))
+OLDEST_PI = ".".join(map(str, greeting.OLDEST_PI))
 OLDEST_NODE, OLDEST_VIM, OLDEST_NEOVIM = "22.19", "9.0", "0.10"
 _MEND = "Run `pi` here, and mend or remove the extension or setting that it names."
 _OLD_PACKAGES = {"pi-ide-context": "/ide", "pi-companion": "/companion"}
@@ -106,7 +106,7 @@ async def _credentials(launch: Launch) -> Finding:
         with trio.move_on_after(TIMEOUT):
             async with trio.open_nursery() as nursery:
                 nursery.start_soon(pi.serve, _ignore)
-                if count := len(await describe.models(pi)):
+                if count := len((await pi.call("get_available_models"))["models"]):
                     finding = Finding("ok", f"Models with credentials: {count}")
                 else:
                     finding = Finding("FAULT", "No model has credentials.", "Run `pi`, and type /login.")

@@ -108,8 +108,7 @@ async def _apply(live: Live) -> None:
         await live.pi.call("set_model", provider=provider, modelId=id)
     if choice.effort:
         await live.pi.call("set_thinking_level", level=choice.effort)
-    now = await describe.live(live.pi, live.info, ())
-    live.info = replace(now, commands=live.info.commands)
+    live.info = replace(await describe.changeable(live.pi, live.info), commands=live.info.commands)
 
 
 def _in_use(live: Live) -> str:

@@ -15,7 +15,7 @@ from trio.testing import MockClock
 from actors import journal
 from actors import messages as m
 from actors.client import Client
-from actors.errors import Refused
+from actors.errors import Expected, Refused
 from actors.view import Draft, Prompt
 from fake_pi.faults import JUNK
 from fake_pi.script import script
@@ -24,6 +24,7 @@ from tests.chaos.machine import Machine
 
 PROMPTLY = 6.0  # seconds; more than a cancel's grace, a restart's pause and a start together
 EVENTUALLY = 2000.0
+TASKS = ("run", "prompt", "tool call", "dialog", "watchdog", "pipes", "request")
 MINE = "the user's own text\n"
 
 
@@ -352,6 +353,26 @@ class Schedule:
         seat.chat.faults += 1
         child.kill()
 
+    async def kill_task(self, seat):
+        """A run, or one of its children, raises at its next wait."""
+        session = self.hub.sessions.get(seat.chat.stored.id)
+        pending, found = [session.tree.task] if session and session.tree.task else [], []
+        while pending:
+            if (task := pending.pop()).name in TASKS:
+                found.append(task)
+            pending += [child for nursery in task.child_nurseries for child in nursery.child_tasks]
+        if found:
+            task = self.random.choice(sorted(found, key=lambda task: task.name))
+            self.story.append(f"    {task.name}")
+            self.killed.add(task.name.split()[0])
+            seat.chat.faults += 1
+
+            def crash():
+                raise Expected(f"{task.name} was killed")
+
+            if task._abort_func:
+                task._attempt_abort(crash)
+
     async def kill_hub(self, _):
         self.upsets += 1
         for chat in self.chats:
@@ -451,7 +472,7 @@ class Schedule:
                 arrivals or (outcome.reason != "done" and id in self.drafts) or self.disk_failed,
                 f"{id} neither ran nor came back",
             )
-        cancellable = sent.may_be_cancelled or sent.chat in self.late_cancel
+        cancellable = sent.may_be_cancelled or sent.chat in self.late_cancel or self.disk_failed
         self.require(5, outcome.reason != "cancelled" or cancellable, f"{id} was cancelled by no one")
         hiccup = sent.chat.faults - sent.faults <= 1 and not (
             self.slept or self.disk_failed or self.ever_frozen
@@ -499,6 +520,7 @@ ACTIONS = {
     "kill_spare": 0.3,
     "flood": 0.3,
     "kill_actor": 2,
+    "kill_task": 2,
     "kill_hub": 1,
     "fill_disk": 0.2,
     "sleep_laptop": 0.2,
