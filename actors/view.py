@@ -10,6 +10,7 @@ from typing import Any, Literal
 
 Json = dict[str, Any]
 Level = Literal["info", "warning", "error"]
+Verdict = Literal["allow_once", "allow_always", "reject_once"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -114,6 +115,7 @@ class Dialog:
     message: str = ""  # a confirm's text, an input's placeholder, or an editor's first text
     options: tuple[str, ...] = ()
     syntax: str = ""  # if the message is code: diff, sh or json
+    verdicts: tuple[Verdict, ...] = ()  # if it asks for an approval: what each option means
 
 
 @dataclass(frozen=True, slots=True)

@@ -186,7 +186,7 @@ class History:
             self.restore(plan)
 
     def prune(self, baseline: Baseline | None) -> None:
-        """Drop old checkpoints, never the newest; then the texts that neither the rest nor `baseline` need."""
+        """Drop old checkpoints, never the newest; then texts that neither the rest nor `baseline` need."""
         sizes = {entry.name: entry.stat().st_size for entry in os.scandir(self.folder)}
         points = self.index.checkpoints
         needed = {"index.json", *(kept[0] for kept in (baseline.kept.values() if baseline else ()) if kept)}

@@ -11,7 +11,7 @@ from actors.config import ApprovalMode
 from actors.errors import Refused
 from actors.live import Live
 from actors.slash.registry import built_in, one_of
-from actors.view import Dialog, Diff, Json
+from actors.view import Dialog, Diff, Json, Verdict
 
 ONCE, REJECT, EXPLAIN = "Allow once", "Reject", "Reject and say why"
 MEANINGS = {
@@ -26,7 +26,7 @@ def _mode(live: Live) -> str:
     return live.choices.get("approve", live.config.approve)
 
 
-@built_in("off, edits, all or read-only")
+@built_in("off, edits, all or read-only", at_once=True)
 async def approve(live: Live, mode: str) -> str:
     """Show or set which tools need your approval in this conversation"""
     if mode:
@@ -69,7 +69,13 @@ async def _ask(live: Live, subject: str, title: str, shown: str, syntax: str) ->
     if subject in _allowed(live):
         return
     always = f"Allow {subject} for this conversation"
-    answer = await live.ask(Dialog("", "select", title, shown, (ONCE, always, REJECT, EXPLAIN), syntax))
+    options: dict[str, Verdict] = {
+        ONCE: "allow_once",
+        always: "allow_always",
+        REJECT: "reject_once",
+        EXPLAIN: "reject_once",
+    }
+    answer = await live.ask(Dialog("", "select", title, shown, (*options,), syntax, (*options.values(),)))
     if answer == always:
         await live.choose("allowed", "\n".join([*_allowed(live), subject]))
     elif answer != ONCE:

@@ -11,8 +11,9 @@ import trio
 from actors.client import Client
 from actors.companion.project import is_tutor
 from actors.errors import NeedsLogin, Refused
+from actors.slash.approval import MEANINGS
 from actors.text import one_line
-from actors.view import Info, Json
+from actors.view import Info, Json, Prompt
 from bridges.acp import handshake, options, params, questions, saving
 from bridges.acp.jsonrpc import INVALID_PARAMS, NO_SUCH_METHOD, Request, Response, RpcError
 from bridges.acp.peer import Peer
@@ -218,12 +219,17 @@ class Agent:
     async def _choose(self, call: Call, selector: str, value: str) -> list[Json]:
         thread = await self._find(call)
         info = await thread.window.wake()
-        known = [model.id for model in info.models] if selector == "model" else info.thinking_levels
+        models = tuple(model.id for model in info.models)
+        known = {"model": models, "thinking": info.thinking_levels, "approve": tuple(MEANINGS)}[selector]
         if value not in known:
             raise RpcError(
                 INVALID_PARAMS, f"pi has no {selector} {value!r}. Choose from: {', '.join(known)}."
             )
-        if selector == "model":
+        if selector == "approve":
+            command = Prompt(self._peer.link.name(call.line), f"/approve {value}")
+            await thread.window.send(command)
+            await thread.outcome(lambda: thread.state.ended.get(command.id))
+        elif selector == "model":
             provider, _, model = value.partition("/")
             await thread.window.call("set_model", provider=provider, modelId=model)
         else:

@@ -1,9 +1,12 @@
 """An extension's dialog becomes a request to the editor, and its response becomes the answer."""
 
-from actors.text import one_line
+from itertools import zip_longest
+
+from actors.text import fenced, one_line
 from actors.view import Dialog, Json
 from bridges.acp import cards
 from bridges.acp.markup import prose
+from bridges.text import plain
 
 
 def is_choice(dialog: Dialog) -> bool:
@@ -13,7 +16,11 @@ def is_choice(dialog: Dialog) -> bool:
 def card(dialog: Dialog) -> Json:
     """Zed shows one line of a title, so the rest goes in the body."""
     title, _, more = dialog.title.strip().partition("\n")
-    body = prose(f"{dialog.title if len(title) > 60 else more}\n{dialog.message}")
+    rest = dialog.title if len(title) > 60 else more
+    if dialog.syntax:
+        body = f"{prose(rest)}\n\n{fenced(plain(dialog.message), dialog.syntax)}".lstrip()
+    else:
+        body = prose(f"{rest}\n{dialog.message}")
     return cards.note(dialog.id, prose(one_line(title)) or "A question", body, "pending")
 
 
@@ -21,8 +28,9 @@ def permission(dialog: Dialog) -> Json:
     if dialog.kind == "confirm":
         choices = [("confirm", "Yes", "allow_once"), ("reject", "No", "reject_once")]
     else:
-        choices = [(str(n), one_line(option), "allow_once") for n, option in enumerate(dialog.options)]
-        choices.append(("reject", "Dismiss", "reject_once"))
+        kinds = zip_longest(dialog.options, dialog.verdicts, fillvalue="allow_once")
+        choices = [(str(n), one_line(option), kind) for n, (option, kind) in enumerate(kinds)]
+        choices += [] if dialog.verdicts else [("reject", "Dismiss", "reject_once")]
     options = [{"optionId": id, "name": name, "kind": kind} for id, name, kind in choices]
     return {"toolCall": card(dialog), "options": options}
 

@@ -8,7 +8,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from actors import store, wire
+from actors import config, store, wire
+from actors.errors import Refused
 from actors.launch import Launch
 
 PATH_VARIABLE = "PIACT_PATH"
@@ -43,6 +44,7 @@ class Options:
     quiet: object  # pi's `quietStartup`
     hidden_sources: frozenset[str]  # of commands
     models: tuple[str, ...]  # globs
+    approve: str  # until a conversation chooses
 
     @classmethod
     def read(cls, launch: Launch) -> "Options":
@@ -52,11 +54,14 @@ class Options:
             "extension": switch(launch, "PI_ACP_ENABLE_EXTENSION_COMMANDS", extensions),
             "skill": settings.get("enableSkillCommands") is not False,
         }
-        models = settings.get("enabledModels")
+        models, approve = settings.get("enabledModels"), "off"
+        with suppress(Refused):  # then no pi starts, and the user is told why
+            approve = config.load().approve
         return cls(
             settings.get("quietStartup", settings.get("quietStart")),
             frozenset(source for source, shown in wanted.items() if not shown),
             tuple(map(str, models)) if isinstance(models, list) else (),
+            approve,
         )
 
 

@@ -116,7 +116,7 @@ class Prompting(Params):
 
 
 class Choice(Params):
-    config_id: Literal["model", "thinking"]
+    config_id: Literal["model", "thinking", "approve"]
     value: str
 
 

@@ -4,6 +4,7 @@ import uuid
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 
+from actors.slash.approval import MEANINGS
 from actors.store import Stored
 from actors.text import code, fenced, one_line, uncoloured
 from actors.view import Command, Info, Json, Model, State
@@ -13,6 +14,7 @@ from bridges.acp.options import Options
 
 SKIP = Command("skip", "Leave the open question unanswered", "builtin")
 _UNKNOWN = "default"  # stands in until pi has said
+_APPROVALS = {mode: f"Approvals: {mode}" for mode in MEANINGS}
 
 
 class Status:
@@ -21,9 +23,14 @@ class Status:
         self._stored, self._folders, self._options, self._usage = stored, folders, options, usage
         self._last: dict[str, object] = {}
         self._card = ""  # this turn's card of statuses and widgets
+        self._approve = options.approve
+
+    def note_choices(self, state: State) -> None:
+        self._approve = state.choices.get("approve", self._options.approve)
 
     def changes(self, state: State, asking: bool) -> Iterator[Json]:
         info = state.info
+        self.note_choices(state)
         if self._changed("turn", (state.busy, len(state.queue))):
             yield _about({"running": state.busy, "queueDepth": len(state.queue)})
         if self._changed("busy", state.busy):
@@ -42,7 +49,8 @@ class Status:
                 "sessionUpdate": "available_commands_update",
                 "availableCommands": self.commands(info, asking),
             }
-        if self._changed("selectors", (info.model, info.models, info.thinking, info.thinking_levels)):
+        chosen = (info.model, info.models, info.thinking, info.thinking_levels, self._approve)
+        if self._changed("selectors", chosen):
             yield {"sessionUpdate": "config_option_update", "configOptions": self.selectors(info)}
             yield {"sessionUpdate": "current_mode_update", "currentModeId": info.thinking or _UNKNOWN}
             yield _about(self.meta(info))
@@ -70,18 +78,19 @@ class Status:
         ]
 
     def selectors(self, info: Info) -> list[Json]:
-        """Zed draws no menu later that a thread did not open with, so both are always there."""
+        """Zed draws no menu later that a thread did not open with, so all are always there."""
         models = [model for model in info.models if self._enabled(model)] or info.models
         names = {model.id: model.name for model in info.models if model in models or model.id == info.model}
         levels = {level: f"Thinking: {level}" for level in (*info.thinking_levels, info.thinking) if level}
         return [
             _selector("model", "Model", "model", info.model, names),
             _selector("thinking", "Thinking", "thought_level", info.thinking, levels),
+            _selector("approve", "Approvals", "_approvals", self._approve, _APPROVALS),
         ]
 
     def opening(self, info: Info, startup: str | None = None) -> Json:
         """The result of each request that opens a thread."""
-        selectors = _, thinking = self.selectors(info)
+        selectors = _, thinking, _ = self.selectors(info)
         modes = [{"id": option["value"], "name": option["name"]} for option in thinking["options"]]
         return {
             "configOptions": selectors,

@@ -89,6 +89,7 @@ class Thread:
         else:
             self._post(*self._renderer.skip(view.items))
         self._note_title(view)
+        self.status.note_choices(view.state)
         self.state = view.state
         self._held.append(replace(view, whole=False, items=()))
 

@@ -76,6 +76,7 @@ def test_every_kind_of_slash_command_is_offered_and_works(home):
     assert [option["currentValue"] for option in editor.load(session)["configOptions"]] == [
         "scripted/beta",
         "high",
+        "off",
     ]
     assert editor.text(kind="user_message_chunk").startswith("/review x.py") and "Compacted" in editor.text()
 

@@ -44,7 +44,11 @@ def test_an_id_works_after_a_restart_loaded_or_not_even_if_empty(fake_home, edit
     editor.quit()
     piact(fake_home, "stop")
     editor = Editor(fake_home)
-    assert [option["id"] for option in editor.load(first)["configOptions"]] == ["model", "thinking"]
+    assert [option["id"] for option in editor.load(first)["configOptions"]] == [
+        "model",
+        "thinking",
+        "approve",
+    ]
     for session in (first, second):
         editor.turn(session, "hello")
         assert editor.text(session) == "Echo: hello"
@@ -143,11 +147,11 @@ def test_pi_acps_variables_are_the_editors_own(fake_home, editor):
 def test_selectors_usage_title_and_diagnostics(fake_home):
     editor = Editor(fake_home)
     opened = editor.open("session/new")
-    session, (models, _) = opened["sessionId"], opened["configOptions"]
+    session, (models, _, _) = opened["sessionId"], opened["configOptions"]
     other = models["options"][1]["value"]
     editor.call("session/set_config_option", sessionId=session, configId="model", value=other)
     changed = editor.call("session/set_config_option", sessionId=session, configId="thinking", value="high")
-    assert [option["currentValue"] for option in changed["configOptions"]] == [other, "high"]
+    assert [option["currentValue"] for option in changed["configOptions"]] == [other, "high", "off"]
     editor.turn(session, "/session")
     editor.call("session/set_mode", sessionId=session, modeId="low")
     editor.turn(session, "hello\nthere")

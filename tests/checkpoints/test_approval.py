@@ -18,7 +18,9 @@ def test_edits_asks_with_the_exact_diff_or_command_and_the_model_reads_a_reason(
     (path := home.project / "a.txt").write_text("old\n")
     editor = Editor(home, FORMS)
     session = editor.new_session()
-    editor.turn(session, "/approve EDITS")
+    chosen = editor.call("session/set_config_option", sessionId=session, configId="approve", value="edits")
+    assert chosen["configOptions"][2]["currentValue"] == "edits"
+    assert editor.load(session)["configOptions"][2]["currentValue"] == "edits"
     turn = editor.prompt(
         session, script(READ, edit("a.txt", "old", "new"), write("dir/b", "b"), bash("touch ran"))
     )
@@ -27,7 +29,9 @@ def test_edits_asks_with_the_exact_diff_or_command_and_the_model_reads_a_reason(
     editor.choose(question, "Allow once")
     editor.choose(editor.question(), "Reject")
     question = editor.question()
-    assert "touch ran" in json.dumps(question)
+    assert "```sh\\ntouch ran\\n```" in json.dumps(question)
+    kinds = [option["kind"] for option in question["params"]["options"]]
+    assert kinds == ["allow_once", "allow_always", "reject_once", "reject_once"]
     editor.choose(question, "Reject and say why")
     editor.reply(editor.question(), action="accept", content={"value": "NOT-TODAY"})
     turn.result(DEADLINE)
@@ -49,12 +53,12 @@ def test_read_only_trusts_no_tool_of_an_extension_whatever_its_name(home):
 
 def test_the_mode_and_what_was_allowed_outlive_the_hub_and_hold_in_a_fork(fake_home):
     editor, session = chat(fake_home)
-    editor.turn(session, "/approve all")
+    editor.turn(session, "/approve ALL")
     command(editor, session, script(bash("touch one"), bash("touch two")), "Allow bash for this conversation")
     status = json.loads(subprocess.check_output(["piact", "ps", "--json"], env=fake_home.env))
     os.kill(status["hub"]["pid"], signal.SIGKILL)
     for each in (session, editor.open("session/fork", sessionId=session)["sessionId"]):
-        command(editor, each, script(bash("touch three"), READ, write("four", "")), "Reject", "Dismiss")
+        command(editor, each, script(bash("touch three"), READ, write("four", "")), "Reject", "Reject")
     assert sorted(os.listdir(fake_home.project)) == ["one", "three", "two"]
 
 
