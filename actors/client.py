@@ -152,7 +152,8 @@ class Client:
         return stored
 
     def _window(self, stored: Stored, launch: Launch) -> Window:
-        self._windows = {id: window for id, window in self._windows.items() if not window.closed}
+        for id in [id for id, window in self._windows.items() if window.closed]:
+            del self._windows[id]  # in place, since a `TutorClient` shares them
         editor = replace(self.editor, id=uuid.uuid4().hex)
         self._windows[editor.id] = window = Window(self.sessions, stored, editor, launch)
         return window
