@@ -30,12 +30,3 @@ def code(text: str, limit: int = 200) -> str:
 def fenced(text: str, language: str = "") -> str:
     ticks, body = _ticks(text, 3), text.removesuffix("\n")
     return f"{ticks}{language}\n{body}\n{ticks}"
-
-
-def decoded(data: bytes) -> str:
-    """As Vim reads a file: by its byte order mark, else as UTF-8, else as Latin-1."""
-    try:
-        text = data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
-    except UnicodeDecodeError:
-        text = data.decode("latin-1")
-    return text.replace("\r\n", "\n")

@@ -66,7 +66,7 @@ class Chat:
     def first_word(self) -> float:
         began = time.perf_counter()
         self._prompt(script({"text": "Word"}))
-        self._until(b'"text_delta"' if self._plain else b'"Word"')
+        self._until(b'"text_delta"' if self._plain else b'Word"')
         took = time.perf_counter() - began
         self._until(b'"agent_settled"' if self._plain else b'"stopReason"')
         return took * 1000
@@ -88,7 +88,7 @@ class Chat:
 
 
 def prompts(home: Home, plain: bool, rounds: int) -> str:
-    """The selections are short lines, since a longer conversation is slower whatever made it long."""
+    """The lines are short, since a longer conversation is slower whatever made it long."""
     publish(folder_in(home), state())
     chats = [Chat(home, plain, connected) for connected in (False, True)]
     times: tuple[list[float], list[float]] = ([], [])

@@ -16,7 +16,7 @@ def run(argv: list[str]) -> int:
                 return _vim(editor, args)
             case ["guest"]:
                 return relay.serve("guest", [])
-            case ["companion", *words] if not any(word.startswith("-") for word in words):
+            case ["companion", *words] if not (words and words[0].startswith("-")):
                 return _companion(words)
             case ["hub"]:
                 from bridges import daemon

@@ -61,8 +61,14 @@ async def auto_open(host: Host, session: str) -> None:
     project, env = Project.of(host.launch), host.launch.env
     pane = Pane(project, env)
     allowed = (env.get("TMUX") or env.get("HERDR_ENV")) and all(env.get(name) != "1" for name in _CHILD_MARKS)
-    if allowed and read(project.settings).get("autoOpen") is True and not pane.was_closed():
+    if allowed and _opens_itself(project) and not pane.was_closed():
         await host.say(await trio.to_thread.run_sync(pane.open, session))
+
+
+def _opens_itself(project: Project) -> bool:
+    if not isinstance(value := read(project.settings).get("autoOpen", False), bool):
+        raise Refused(f'Fix {project.settings}, and try again: "autoOpen" must be true or false.')
+    return value
 
 
 def _model(project: Project) -> str:
@@ -75,7 +81,7 @@ def _status(project: Project, pane: Pane) -> str:
     facts = {
         "Model": _model(project),
         **pane.describe(),
-        "Auto-open": "on" if read(project.settings).get("autoOpen") is True else "off",
+        "Auto-open": "on" if _opens_itself(project) else "off",
         "Transcript": project.transcript,
         "Entries": len(data.splitlines()[1:]),
         "Bytes": len(data),

@@ -37,8 +37,8 @@ def resolve(project: Project) -> Choice:
         if written := _string(file, "model"):
             return parse(project, written, f"from {file}")
     written = role.read(project.agent_dir).model
-    if "/" in written or _alias(project, _split(written)[0]):
-        return parse(project, written, "from the role file")
+    if written and (written != role.ALIAS or _alias(project, written)):
+        return parse(project, written, "from the role file, companion.md")
     settings = project.agent_dir / "settings.json"
     provider, model = _string(settings, "defaultProvider"), _string(settings, "defaultModel")
     id = f"{provider}/{model}" if provider and model else ""
@@ -60,7 +60,7 @@ def parse(project: Project, written: str, source: str) -> Choice:
 
 def _split(written: str) -> tuple[str, str]:
     name, _, effort = written.rpartition(":")
-    return (name, effort) if effort in EFFORTS and name else (written, "")
+    return (name, effort.lower()) if effort.lower() in EFFORTS and name else (written, "")
 
 
 def _alias(project: Project, name: str) -> str:

@@ -11,7 +11,6 @@ from actors import journal, jsonc, places, store
 from actors.errors import Refused
 from actors.launch import Launch
 from actors.store import Stored
-from actors.text import decoded
 from actors.view import Json
 
 
@@ -74,9 +73,9 @@ def is_tutor(stored: Stored) -> bool:
 
 
 def read(path: Path) -> Json:
-    """A JSON object, with comments or without. A missing file is an empty one."""
+    """A JSON object, with comments or without."""
     try:
-        value = jsonc.loads(_text(path))
+        value = jsonc.loads(text_of(path))
     except json.JSONDecodeError as error:
         raise Refused(f"Fix line {error.lineno} of {path}, and try again: {error.msg}.") from None
     if not isinstance(value, dict):
@@ -88,17 +87,20 @@ def put(path: Path, name: str, value: object) -> None:
     """Change one member, and no other. A broken file is left as it is."""
     read(path)
     path.parent.mkdir(parents=True, exist_ok=True)
-    store.replace_file(path.resolve(), jsonc.put(_text(path), (name,), value).encode())
+    store.replace_file(path.resolve(), jsonc.put(text_of(path), (name,), value).encode())
 
 
 def write(path: Path, value: Json) -> None:
     store.replace_file(path, json.dumps(value, indent=2).encode() + b"\n")
 
 
-def _text(path: Path) -> str:
+def text_of(path: Path) -> str:
+    """With its line endings and byte order mark, which `put` keeps. A missing file is an empty one."""
     try:
-        return decoded(path.read_bytes())
+        return path.read_bytes().decode()
     except FileNotFoundError:
         return ""
+    except UnicodeDecodeError:
+        raise Refused(f"Save {path} as UTF-8, and try again.") from None
     except OSError as error:
         raise Refused(f"Cannot read {path}: {error.strerror}.") from None

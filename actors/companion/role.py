@@ -4,9 +4,10 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from actors.text import decoded
+from actors.companion.project import text_of
 
-_OURS = Path(__file__).with_name("role.md").read_bytes()  # now: a reinstall may take the file away
+ALIAS = "companion-model"  # what our file and pi-companion's name, whether or not the user has defined it
+_OURS = Path(__file__).with_name("role.md").read_text()  # now: a reinstall may take the file away
 
 
 @dataclass(frozen=True, slots=True)
@@ -16,10 +17,9 @@ class Role:
 
 
 def read(agent_dir: Path) -> Role:
-    try:
-        text = decoded((agent_dir / "pi-ext-roles/roles/companion.md").read_bytes())
-    except OSError:  # also a link into pi-companion, once that is removed
-        text = decoded(_OURS)
-    front = re.match(r"\s*---\n(.*?)^---[ \t]*$", text, re.DOTALL | re.MULTILINE)
-    model = re.search(r"""^model:[ \t]*["']?([^\s"'#]+)""", front[1] if front else "", re.MULTILINE)
+    """A link into pi-companion, once that is removed, counts as no file."""
+    own = text_of(agent_dir / "pi-ext-roles/roles/companion.md")
+    text = (own or _OURS).lstrip("\ufeff").replace("\r\n", "\n")
+    front = re.match(r"(?sm)\s*---[ \t]*\n(.*?)^---[ \t]*$", text)
+    model = re.search(r"""(?im)^model[ \t]*:[ \t]*["']?([^\s"'#]+)""", front[1] if front else "")
     return Role(text[front.end() if front else 0 :].strip(), model[1] if model else "")

@@ -22,15 +22,17 @@ _SEND = "Turn this into one directive, and send it with dispatch_directive: "
 
 def parse(text: str, in_shell: bool = False) -> tuple[str, str]:
     """A subcommand and its argument, or "ask" and a question, which may well begin like a subcommand."""
-    match text.split():
+    match text.lower().split():
         case [] | ["help"]:
             return "help", ""
         case ["open" | "new" | "close" | "snapshot" | "status" | "reset" | "model" as verb]:
             return verb, ""
-        case ["model" as verb, word] | ["auto" as verb, "on" | "off" as word]:
-            return verb, word
+        case ["model", _]:
+            return "model", text.split()[1]
+        case ["auto", "on" | "off" as word]:
+            return "auto", word
         case ["send", _, *_]:
-            return "ask", _SEND + text.strip().removeprefix("send").strip()
+            return "ask", _SEND + text.split(maxsplit=1)[1].strip()
         case ["auto" as word, _] | [word] if _is_slip(word, in_shell):
             raise Refused(f"{text.strip()!r} is no subcommand, and too short for a question. {USAGE}")
     return "ask", text.strip()

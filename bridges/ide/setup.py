@@ -10,7 +10,7 @@ from pathlib import Path
 from actors import jsonc, places, store
 from actors.errors import Refused
 from actors.ide import secrets
-from actors.text import decoded, one_line
+from actors.text import one_line
 from bridges import __version__
 
 HERE = Path(__file__).parent
@@ -97,7 +97,7 @@ def obsidian(vault: str | None, remove: bool) -> str:
 
 def _enabled(listed: Path) -> list[object]:
     with suppress(ValueError):
-        value = jsonc.loads(decoded(listed.read_bytes())) if listed.exists() else []
+        value = jsonc.loads(listed.read_text(encoding="utf-8")) if listed.exists() else []
         if isinstance(value, list) or value == {}:
             return list(value)
-    raise Refused(f"Fix {listed}, which must be a JSON list, and try again. Nothing was changed.")
+    raise Refused(f"Fix {listed}, which must be a JSON list in UTF-8, and try again. Nothing was changed.")

@@ -7,7 +7,6 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from actors.errors import Refused
-from actors.text import decoded
 from actors.view import Attachment, Image
 from bridges.vim.protocol import Excerpt, Gathered, Place
 
@@ -87,7 +86,10 @@ def _from_disk(path: Path, first: int, last: int) -> Attachment | Image:
         if not 0 < len(data) <= MAX_IMAGE:
             raise Refused(f"{path} is empty or over {MAX_IMAGE >> 20} MB, so nothing was sent.")
         return Image(base64.b64encode(data).decode(), f"image/{kind}")
-    text = decoded(data)
+    try:
+        text = data.decode("utf-8-sig").replace("\r\n", "\n")
+    except UnicodeDecodeError:  # Vim then shows the file as Latin-1, so the model should see the same
+        text = data.decode("latin-1").replace("\r\n", "\n")
     if "\0" in text or len(data) > (MAX_IMAGE if first else MAX_TEXT):
         return pointer
     rows = text.removesuffix("\n").split("\n")

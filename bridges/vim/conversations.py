@@ -9,7 +9,6 @@ from pathlib import Path
 from actors import catalog, store
 from actors.errors import Refused
 from actors.launch import Launch
-from actors.text import decoded
 from bridges.text import brief
 from bridges.vim.context import as_typed
 from bridges.vim.options import Options
@@ -57,7 +56,7 @@ def launch_for(request: Request, options: Options, base: Launch) -> Launch:
     instructions = options.master_prompt
     if path := master_file(options, request, base):
         try:
-            instructions = decoded(path.read_bytes())
+            instructions = path.read_text(encoding="utf-8-sig", errors="replace")
         except OSError as error:
             raise Refused(f"Cannot read g:pi_chat_master_prompt, {path}: {error.strerror}.") from None
     base = replace(base, project=request.companion or base.cwd)

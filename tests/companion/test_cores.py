@@ -38,7 +38,8 @@ def test_a_projects_place_is_pi_companions(project, tmp_path):
         ("", ("help", "")),
         (" open ", ("open", "")),
         ("model a/b:low", ("model", "a/b:low")),
-        ("auto off", ("auto", "off")),
+        ("Model a/B", ("model", "a/B")),
+        ("auto OFF", ("auto", "off")),
         ("new users: where?", ("ask", "new users: where?")),
         ("model layer, in brief", ("ask", "model layer, in brief")),
         ("why?", ("ask", "why?")),
@@ -76,6 +77,12 @@ def test_each_source_of_the_model_beats_those_after_it(project):
     assert role.read(project.agent_dir).instructions == "Teach."
 
 
+def test_an_unknown_alias_in_the_users_role_is_named(project):
+    save(project.agent_dir / "pi-ext-roles/roles/companion.md", "---\nModel: chaep\n---\nTeach.")
+    with pytest.raises(Refused, match=r"'chaep' \(from the role file"):
+        models.resolve(project)
+
+
 def test_our_role_has_both_shapes(tmp_path):
     ours = role.read(tmp_path)
     assert (
@@ -102,9 +109,9 @@ def test_a_bad_setting_is_named(project, content, named):
 
 
 def test_a_setting_is_changed_alone_and_a_broken_file_not_at_all(project):
-    save(project.settings, '{\n  "model": "a/b" // cheap\n}\n')
+    save(project.settings, '{\r\n  "model": "a/b" // cheap\r\n}')
     put(project.settings, "autoOpen", True)
-    assert project.settings.read_text() == '{\n  "autoOpen": true,\n  "model": "a/b" // cheap\n}\n'
+    assert project.settings.read_bytes() == b'{\r\n  "autoOpen": true,\r\n  "model": "a/b" // cheap\r\n}'
     save(project.settings, '{"model"')
     with pytest.raises(Refused):
         put(project.settings, "autoOpen", True)

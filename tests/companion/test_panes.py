@@ -47,7 +47,10 @@ def test_in_tmux_there_is_one_pane_which_follows_the_callers_shape(fake_home):
     assert "Lifecycle: open (canonical)\nPane: %1" in piact(home, "companion", "status")
     for verb in ("new", "reset"):
         assert "open in pane %1" in refusal(home, "companion", verb, **inside)
+    screen.tmux("send-keys", "-t", "%1", script({"text": "**Str**eamed", "hang": 600}), "Enter")
+    sees(screen, "%1", "Streamed")
     piact(home, "companion", "close")
+    wait_for(lambda: "aborted" in project.transcript.read_text(), "the answer stops with its last window")
     assert panes(screen) == ["%0 1 11"] and "kept?" in project.transcript.read_text()
 
     screen.tmux("resize-window", "-x", "200")

@@ -22,7 +22,7 @@ def test_an_existing_tutor_carries_on_and_a_reset_archives_it(fake_home):
     project.meta.write_text(
         json.dumps({"cwd": project.root, "created": "then", "model": "stand-in/echo-2:low"})
     )
-    assert piact(home, "companion", "why", "so?", input="piped") == "Echo: why so?\n\npiped\n"
+    assert piact(home, "companion", "why", "-x?", input="piped") == "Echo: why -x?\n\npiped\n"
     (request,) = home.model.requests()
     assert (request["model"], prompts(request)[0]) == ("echo-2", "question 0")
     status = piact(home, "companion", "status")
@@ -32,7 +32,7 @@ def test_an_existing_tutor_carries_on_and_a_reset_archives_it(fake_home):
 
     piact(home, "companion", "reset")
     (archive,) = project.folder.glob("session-2*Z.jsonl")
-    assert "why so?" in archive.read_text()
+    assert "why -x?" in archive.read_text()
     assert piact(home, "companion", input="afresh") == "Echo: afresh\n"
     assert prompts(home.model.requests()[-1]) == ["afresh"]
 

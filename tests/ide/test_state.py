@@ -151,20 +151,21 @@ def test_exclusions_are_the_users_and_then_the_projects(tmp_path):
     (local := tmp_path / "app/.pi/ide-context.local.ignore").parent.mkdir(parents=True)
     (tmp_path / "ide-context.ignore").write_bytes("\ufeff*.log\r\n# note\r\n/Diary/\r\n".encode())
     local.write_text("!keep.log\nprivate/\n")
+    (tmp_path / "app/link.py").symlink_to("private/a.py")
     verdicts = {
         "app/a.LOG": True,
         "app/keep.log": False,
         "app/private/a.py": True,
         "app/a.py": False,
+        "app/link.py": True,
         "vault/keep.log": True,
         "vault/private/a.md": False,
         "vault/Diary/a.md": True,
     }
     seen = {name: editor(cwd=tmp_path / "vault", file=str(tmp_path / name)) for name in verdicts}
     assert {name: exclusions.excludes(launch, found) for name, found in seen.items()} == verdicts
-    local.unlink()
-    local.mkdir()
-    with pytest.raises(Refused, match=r"ide-context\.local\.ignore"):
+    local.write_text("private/\n", encoding="utf-16")
+    with pytest.raises(Refused, match=r"ide-context\.local\.ignore as UTF-8"):
         exclusions.excludes(launch, seen["app/a.py"])
 
 

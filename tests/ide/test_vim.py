@@ -60,6 +60,10 @@ def test_the_plugin_keeps_a_private_state_file_true(fake_home, program):
 
     vim.ex("edit big.txt")
     selects(["ggVG", "Escape"], "x\n" * 10_000)
+    selects(["ggVjy"], "x\nx")
+    vim.keys("Vjd")
+    assert not published(folder, lambda buffer: buffer["modified"])["active_buffer"]["selection"]
+    vim.keys("u")
     vim.ex("edit tls.pem")
     vim.keys("V")
     assert "hunter2" not in str(published(folder, lambda buffer: buffer.get("withheld_at")))

@@ -101,9 +101,7 @@ def test_a_context_line_comes_off_whole(name, typed, switched):
     assert context.as_typed(f"{line}\n{typed}") == (typed, f"/{name}" if switched else "")
 
 
-@pytest.mark.parametrize(
-    "data", [b"caf\xc3\xa9\n", b"\xef\xbb\xbfcaf\xc3\xa9\r\n", b"caf\xe9", "café".encode("utf-16")]
-)
+@pytest.mark.parametrize("data", [b"caf\xc3\xa9\n", b"\xef\xbb\xbfcaf\xc3\xa9\r\n", b"caf\xe9"])
 def test_a_mentioned_file_reads_the_same_however_it_was_saved(tmp_path, data):
     (tmp_path / "a").write_bytes(data)
     quoted = Attachment(f"{tmp_path}/a:1\n```\ncafé\n```", f"{tmp_path}/a:1")

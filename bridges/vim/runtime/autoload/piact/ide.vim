@@ -11,6 +11,7 @@ let s:file = printf('%s/%d.json', s:folder, getpid())
 let s:timer = -1
 let s:buffer = {'file': v:null, 'name': '[No Name]'}  " as last seen in a file's window
 let s:selected = {}
+let s:tick = 0  " the buffer's, as the selection began
 
 function! piact#ide#start() abort
   " A copy of the plugin outside piact lacks the list, and could not tell a secret.
@@ -18,7 +19,7 @@ function! piact#ide#start() abort
     return
   endif
   if filewritable('/') == 2 && isdirectory(s:folder)  " root can set any folder's mode, so ask whose it is
-    call system('test -O ' . shellescape(s:folder))
+    silent call system('test -O ' . shellescape(s:folder))
     if v:shell_error
       return
     endif
@@ -29,10 +30,10 @@ function! piact#ide#start() abort
   augroup piact_ide
     autocmd!
     autocmd CursorMoved,CursorMovedI,TextChanged,TextChangedI,BufEnter,BufWritePost,DirChanged * call s:soon()
-    " At once: the next key may leave this window, or the editor.
-    autocmd ModeChanged [vV\x16sS\x13]*:[^vV\x16sS\x13]* call s:select(visualmode(), getpos("'<"), getpos("'>")) | call s:soon()
-    autocmd WinLeave * call s:look()
-    autocmd FocusLost,VimSuspend * call s:write()
+    autocmd ModeChanged [^vV\x16sS\x13]*:[vV\x16sS\x13]* let s:tick = b:changedtick | call s:soon()
+    autocmd ModeChanged [vV\x16sS\x13]*:[^vV\x16sS\x13]* call s:end_selection()
+    " At once: the next key may be typed in a chat.
+    autocmd WinLeave,FocusLost,VimSuspend * call s:write()
     autocmd VimLeavePre * call timer_stop(s:timer) | call delete(s:file)
     if has('nvim')
       autocmd DiagnosticChanged * call s:soon()
@@ -86,6 +87,15 @@ function! s:look() abort
         \ 'language': &filetype ==# '' ? v:null : &filetype, 'cursor': s:position(getpos('.')),
         \ 'selection': v:null, 'modified': &modified ? v:true : v:false, 'lines_total': line('$'),
         \ 'diagnostics': s:is_secret(file) ? [] : s:diagnostics()}
+endfunction
+
+" After d or c, the marks are on text that the user never selected.
+function! s:end_selection() abort
+  let s:selected = {}
+  if b:changedtick == s:tick
+    call s:select(visualmode(), getpos("'<"), getpos("'>"))
+  endif
+  call s:soon()
 endfunction
 
 function! s:select(kind, from, to) abort
