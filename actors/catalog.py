@@ -8,7 +8,7 @@ from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 
-from actors import journal, store
+from actors import journal, reading, store
 from actors.launch import Launch
 from actors.store import Stored
 
@@ -42,7 +42,7 @@ def find(launch: Launch, id: str, path: Path | None = None) -> Stored | None:
         return issued
     for candidate in _candidates(launch, id, path):
         with suppress(OSError), open(candidate, "rb") as file:
-            header = next(store.entries(file), None)
+            header = next(reading.entries(file), None)
             if header and header.type == "session" and header.id == id:
                 return Stored(id, Path(candidate).resolve(), header.cwd or launch.cwd)
     return issued
@@ -78,7 +78,7 @@ def _summary(path: str, updated: float, size: int) -> Summary | None:
     """Parses only the lines that it needs. The time and size make the cache forget a changed file."""
     try:
         with open(path, "rb") as file:
-            header = next(store.entries(islice(file, 8)), None)
+            header = next(reading.entries(islice(file, 8)), None)
             if not (header and header.type == "session" and header.id):
                 return None
             data = file.read()
@@ -86,10 +86,10 @@ def _summary(path: str, updated: float, size: int) -> Summary | None:
         return None
     names = [
         entry.name
-        for entry in store.entries(_lines_with(data, b'"session_info"'))
+        for entry in reading.entries(_lines_with(data, b'"session_info"'))
         if entry.type == "session_info"
     ]
-    messages = (entry.message for entry in store.entries(_lines_with(data, b'"user"')))
+    messages = (entry.message for entry in reading.entries(_lines_with(data, b'"user"')))
     first = next((message for message in messages if message and message.role == "user"), None)
     typed = (
         "" if first is None else (first.piact.text if first.piact else first.text()).strip() or "(no text)"

@@ -1,11 +1,10 @@
 """config.toml. It is read again for each pi that starts, so a change needs no restart."""
 
 import shlex
-import tomllib
+from dataclasses import dataclass, field, fields
+from functools import lru_cache
 from pathlib import Path
 from typing import Literal
-
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
 from actors import places
 from actors.errors import Refused
@@ -14,38 +13,45 @@ from actors.launch import Launch
 ApprovalMode = Literal["off", "edits", "all", "read-only"]
 
 
-class Config(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
-
-    pi_command: tuple[str, ...] = Field(default=("pi",), min_length=1)
+@dataclass(frozen=True)
+class Config:
+    pi_command: tuple[str, ...] = field(default=("pi",), metadata={"min_length": 1})
     approve: ApprovalMode = "off"
     spare: bool = True
     parking: bool = True
-    park_after: float = Field(default=600, gt=0)
-    keep_live: int = Field(default=3, ge=0)
-    max_live: int = Field(default=32, ge=1)
-    start_timeout: float = Field(default=60, gt=0)
-    frozen_after: float = Field(default=60, gt=0)
-
-    @field_validator("pi_command", mode="before")
-    @classmethod
-    def _split(cls, value: object) -> object:
-        return shlex.split(value) if isinstance(value, str) else value
+    park_after: float = field(default=600, metadata={"gt": 0})
+    keep_live: int = field(default=2, metadata={"ge": 0})
+    max_live: int = field(default=32, metadata={"ge": 1})
+    start_timeout: float = field(default=60, metadata={"gt": 0})
+    frozen_after: float = field(default=60, metadata={"gt": 0})
 
 
 def load() -> Config:
     path = Path(places.config_file())
     try:
-        return Config.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig")))
+        return _parse(path.read_text(encoding="utf-8-sig"), path)
     except FileNotFoundError:
         return Config()
-    except ValidationError as error:
-        problem = error.errors()[0]
-        known = f"There is no such setting. The settings are {', '.join(Config.model_fields)}"
-        reason = known if problem["type"] == "extra_forbidden" else problem["msg"]
-        raise Refused(f"Fix `{problem['loc'][0]}` in {path}. {reason}.") from None
     except (OSError, ValueError) as error:
         raise Refused(f"Fix {path}, which must be TOML in UTF-8: {error}") from None
+
+
+@lru_cache(maxsize=1)
+def _parse(text: str, path: Path) -> Config:
+    import tomllib  # these would hold up the first pi of a user who has no such file
+
+    from pydantic import TypeAdapter, ValidationError
+
+    values, names = tomllib.loads(text), [setting.name for setting in fields(Config)]
+    for name in values.keys() - names:
+        raise Refused(f"Fix `{name}` in {path}. The only settings are {', '.join(names)}.")
+    if isinstance(values.get("pi_command"), str):
+        values["pi_command"] = shlex.split(values["pi_command"])
+    try:
+        return TypeAdapter(Config).validate_python(values)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        raise Refused(f"Fix `{problem['loc'][0]}` in {path}. {problem['msg']}.") from None
 
 
 def command(launch: Launch) -> tuple[str, ...]:

@@ -21,6 +21,7 @@ from actors.mailbox import Mailbox, NoReply
 from actors.pi import Died, Pi
 from actors.pool import Report, Take, Warm
 from actors.run import Run
+from actors.spawn import spawn
 from actors.store import Stored
 
 SLOW_START = 4.0
@@ -173,7 +174,7 @@ class Driver:
                 )
             self._spare = self._pi is not None
             store.ensure(self._stored)
-            self._pi = self._pi or await Pi.spawn(wanted, self._stored.path)
+            self._pi = self._pi or Pi(await spawn(wanted, self._stored.path))
             self._live = Live(
                 self._pi,
                 self._stored,

@@ -7,7 +7,7 @@ from contextlib import suppress
 
 import trio
 
-from actors import describe, journal, slash, store
+from actors import describe, journal, reading, slash, store
 from actors.audience import UNATTENDED
 from actors.checkpoints import history
 from actors.errors import NotFound, Refused
@@ -63,7 +63,7 @@ class Keeper:
         """Read pi's file if it has changed. Returns whether it held anything new."""
 
         def read() -> tuple[Translator, Info]:
-            entries = store.branch(self.stored)
+            entries = reading.branch(self.stored)
             return Translator(entries), describe.stored(entries, self.info)
 
         if (size := store.size(self.stored)) == self._size and not surely:
@@ -118,5 +118,5 @@ def tidy(stored: Stored) -> None:
         unowned = not journal.path_of(stored.id, "locks").exists()
         if found and not found.used and not found.active and unowned:
             settings = ("model_change", "thinking_level_change")
-            if all(entry.type in settings for entry in store.branch(stored)):
+            if all(entry.type in settings for entry in reading.branch(stored)):
                 stored.path.unlink()

@@ -2,8 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-
-from actors.view import Json
+from typing import Any
 
 
 @dataclass(frozen=True, slots=True)
@@ -13,7 +12,7 @@ class Launch:
     umask: int = 0o022
     args: tuple[str, ...] = ()  # more of pi's flags
     instructions: str = ""  # added to pi's system prompt
-    mcp: Mapping[str, Json] = field(default_factory=dict, repr=False)  # as pi's registerMcpServer takes them
+    mcp: Mapping[str, Any] = field(default_factory=dict, repr=False)  # as pi's registerMcpServer takes them
     command: tuple[str, ...] = ()  # beats config.toml's
     project: str = ""  # the editor's folder, where that is not `cwd`
 

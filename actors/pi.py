@@ -1,26 +1,20 @@
 """One pi process, and its RPC protocol."""
 
-import fcntl
 import itertools
 import json
 import re
-import subprocess
-import uuid
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 import trio
 
 from actors import processes, wire
 from actors.errors import Expected, Refused
 from actors.mailbox import Mailbox, Reply
-from actors.places import HUB_MARK, PI_MARK
-from actors.recipe import Recipe
+from actors.spawn import PIPE_SIZE, Spawned
 from actors.view import Json
 
-PIPE_SIZE = 1 << 20
 BURST_GAP = 0.001  # reads that come closer together than this are a burst
 BURST_PAUSE = 0.008  # lets a burst gather in the pipe, so that each step behind us handles it in bulk
 _ESCAPES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
@@ -33,32 +27,12 @@ class Died(Expected):
 class Pi:
     """Passive until it is served, so a spare can change hands."""
 
-    def __init__(self, process: trio.Process, recipe: Recipe, mark: str) -> None:
-        self.process, self.recipe, self.mark = process, recipe, mark
+    def __init__(self, spawned: Spawned) -> None:
+        self.process, self.recipe, self.mark = spawned
         self._outbox = Mailbox[bytes](4096)
         self._replies: dict[str, Reply[Json]] = {}
         self._ids = itertools.count(1)
         self._stderr = b""
-
-    @classmethod
-    async def spawn(cls, recipe: Recipe, session: Path | None) -> "Pi":
-        mark, pipe = uuid.uuid4().hex, subprocess.PIPE
-        try:
-            process = await trio.lowlevel.open_process(
-                [*recipe.command, *(("--session", str(session)) if session else ("--no-session",))],
-                cwd=recipe.cwd,
-                env={**recipe.env, PI_MARK: mark, HUB_MARK: processes.THIS_HUB},
-                umask=recipe.umask,
-                start_new_session=True,
-                stdin=pipe,
-                stdout=pipe,
-                stderr=pipe,
-            )
-        except (OSError, ValueError) as error:
-            raise Refused(f"Cannot run {recipe.command[0]}: {error}. Reinstall pi.") from None
-        with suppress(AttributeError, OSError):  # Linux only, and up to a quota
-            fcntl.fcntl(cast(trio.lowlevel.FdStream, process.stdout), fcntl.F_SETPIPE_SZ, PIPE_SIZE)
-        return cls(process, recipe, mark)
 
     def send(self, type: str, **fields: Any) -> None:
         self._outbox.post(wire.dumps({"type": type, **fields}))

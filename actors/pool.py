@@ -12,6 +12,7 @@ from actors.mailbox import Mailbox, Reply
 from actors.orders import Order, Stop
 from actors.pi import Pi
 from actors.recipe import Recipe
+from actors.spawn import Spawned, spawn
 
 Seat = Mailbox[Order]  # a driver's own mailbox, closed when its pi has gone
 
@@ -36,7 +37,7 @@ class Report:
     idle: bool
 
 
-PoolMessage = Warm | Take | Report
+PoolMessage = Warm | Take | Report | Spawned  # the last: a spare that was started with the hub
 
 
 class Pool:
@@ -66,7 +67,9 @@ class Pool:
                     wanted = await trio.to_thread.run_sync(recipe.of, launch)
                     if not self._has(wanted):
                         self._discard()
-                        self._spare = await Pi.spawn(wanted, None)
+                        self._spare = Pi(await spawn(wanted, None))
+            case Spawned():
+                self._spare = Pi(message)
             case Take():
                 self._waiting.append(message)
             case Report(seat, idle):

@@ -1,15 +1,12 @@
 """Finds the processes of one pi by the random mark in their environment, wherever they have moved."""
 
 import os
-import uuid
 from contextlib import suppress
 
 import psutil
 import trio
 
 from actors.places import HUB_MARK, PI_MARK, TURN_MARK
-
-THIS_HUB = uuid.uuid4().hex  # marks all that its pi processes start
 
 
 def _marked(mark: str) -> list[tuple[psutil.Process, str]]:

@@ -1,18 +1,15 @@
-"""pi's own files: its settings, and its conversations. These functions block."""
+"""pi's own files: its settings, and where its conversations are. These functions block."""
 
 import json
 import os
 import re
 import uuid
-from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import Any
 
-from actors import wire
-from actors.errors import Refused
 from actors.launch import Launch
-from actors.view import Json
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,15 +33,15 @@ def agent_dir(launch: Launch) -> Path:
     )
 
 
-def settings_in(folder: Path) -> Json:
+def settings_in(folder: Path) -> dict[str, Any]:
     try:
-        value = wire.loads((folder / "settings.json").read_bytes())
-    except (OSError, ValueError):
+        value = json.loads((folder / "settings.json").read_text("utf-8-sig", "replace"))
+    except (OSError, ValueError, RecursionError):
         return {}  # as pi does, which reports it
     return value if isinstance(value, dict) else {}
 
 
-def settings(launch: Launch) -> Json:
+def settings(launch: Launch) -> dict[str, Any]:
     return settings_in(agent_dir(launch)) | settings_in(Path(launch.cwd, ".pi"))
 
 
@@ -83,7 +80,7 @@ def replace_file(path: Path, data: bytes) -> None:
         raise
 
 
-def _header(stored: Stored) -> Json:
+def _header(stored: Stored) -> dict[str, Any]:
     return {"type": "session", "version": 3, "id": stored.id, "timestamp": timestamp(), "cwd": stored.cwd}
 
 
@@ -91,13 +88,13 @@ def ensure(stored: Stored) -> None:
     """pi takes the id and the folder from a file's first line, so a new conversation needs one."""
     if not stored.path.exists():
         stored.path.parent.mkdir(parents=True, exist_ok=True)
-        replace_file(stored.path, wire.dumps(_header(stored)))
+        replace_file(stored.path, json.dumps(_header(stored)).encode() + b"\n")
 
 
 def copy(source: Stored, target: Stored) -> None:
     if source.path.exists():
         first, _, rest = source.path.read_bytes().lstrip().partition(b"\n")
-        header = wire.loads(first) | {"id": target.id, "cwd": target.cwd, "parentSession": str(source.path)}
+        header = json.loads(first) | {"id": target.id, "cwd": target.cwd, "parentSession": str(source.path)}
         target.path.parent.mkdir(parents=True, exist_ok=True)
         replace_file(target.path, json.dumps(header).encode() + b"\n" + rest)
 
@@ -113,45 +110,3 @@ def size(stored: Stored) -> int:
         return stored.path.stat().st_size
     except FileNotFoundError:
         return 0
-
-
-def entries(lines: Iterable[bytes]) -> Iterator[wire.Entry]:
-    """Those that are whole. One of a shape that we do not know still links its neighbours."""
-    for line in lines:
-        try:
-            yield wire.ENTRY.validate_json(line)
-        except ValueError:
-            yield from _salvage(line)
-
-
-def _salvage(line: bytes) -> Iterator[wire.Entry]:
-    try:
-        value = wire.loads(line)
-        try:
-            yield wire.ENTRY.validate_python(value)
-        except ValueError:
-            yield wire.ENTRY.validate_python({"type": "", "id": value["id"], "parentId": value["parentId"]})
-    except (ValueError, LookupError, TypeError):
-        return
-
-
-def branch(stored: Stored) -> list[wire.Entry]:
-    """The live conversation: the file's last entry and its ancestors."""
-    try:
-        data = stored.path.read_bytes()
-    except FileNotFoundError:
-        return []
-    except OSError as error:
-        raise Refused(f"Cannot read {stored.path}: {error.strerror}.") from None
-    found = [entry for entry in entries(data.split(b"\n")) if entry.type != "session"]
-    places = {entry.id: place for place, entry in enumerate(found) if entry.id}
-    if not places:
-        return found  # pi's first format has no tree
-    chain, place = [], max(places.values())
-    while place >= 0:
-        chain.append(entry := found[place])
-        if entry.parent_id is None:
-            break
-        parent = places.get(entry.parent_id, place)
-        place = parent if parent < place else place - 1  # where its line is torn, take the one before
-    return chain[::-1]

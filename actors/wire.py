@@ -211,12 +211,6 @@ _DELTA = re.compile(
 )
 
 
-def build_parsers() -> None:
-    """Do now what the first record of each type would otherwise wait for."""
-    for model in Wire.__subclasses__():
-        model.model_rebuild()
-
-
 class Decoder:
     """pi's output in, records out."""
 

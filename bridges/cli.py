@@ -18,10 +18,10 @@ def run(argv: list[str]) -> int:
                 return relay.serve("guest", [])
             case ["companion", *words] if not (words and words[0].startswith("-")):
                 return _companion(words)
-            case ["hub"]:
-                from bridges import daemon
+            case ["hub", *flags]:
+                from bridges import boot
 
-                return daemon.main()
+                return boot.main(warm="--warm" in flags)
         return _parsed(argv)
     except (Refused, OSError) as error:
         print(f"piact: {error}", file=sys.stderr)

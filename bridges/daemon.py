@@ -17,6 +17,7 @@ from actors import places, processes, wire
 from actors.client import Client
 from actors.launch import Launch
 from actors.mailbox import Reply
+from actors.spawn import THIS_HUB, Spawned
 from actors.view import Json
 from bridges import __version__, relay
 from bridges.link import Dropped, Hello, Link
@@ -53,7 +54,7 @@ class Daemon:
         with self._scope:
             await self.hub.run(task_status)
         if self._stopping:
-            await processes.end(processes.THIS_HUB, None)
+            await processes.end(THIS_HUB, None)
         logger.info("ended")
 
     def accept(self, connection: socket.socket) -> None:
@@ -91,8 +92,11 @@ class Daemon:
         client = Client(self.hub, editor, Launch(hello.cwd, hello.env, hello.umask))
         self._links.add(link)
         try:
-            if not self._stopping:
-                await self._channels[hello.kind](link, client)
+            async with trio.open_nursery() as nursery:
+                nursery.start_soon(link.pulse)
+                if not self._stopping:
+                    await self._channels[hello.kind](link, client)
+                nursery.cancel_scope.cancel()
             if self._stopping:
                 await link.rest()
         finally:
@@ -187,11 +191,11 @@ def _start_log() -> None:
     gc.set_threshold(50_000)  # a long conversation is read as very many small objects, with few cycles
 
 
-def main() -> int:
+def main(spare: Spawned | None) -> int:
     """Run as the user's hub. Standard input is the listening socket."""
-    os.closerange(3, 1024)  # whatever the first editor left open
-    os.chdir("/")
     daemon = Daemon(listener := socket.socket(fileno=0))
+    if spare:
+        daemon.hub.pool.post(spare)
     _start_log()
     trio.run(daemon.run)
     if daemon.successor:
@@ -205,10 +209,10 @@ def standalone(kind: str, args: list[str]) -> int:
     daemon = Daemon()
     _start_log()
 
-    def connect() -> socket.socket:
+    def connect() -> tuple[socket.socket, int]:
         ours, theirs = socket.socketpair()
         trio.from_thread.run_sync(daemon.accept, theirs)
-        return ours
+        return ours, 0
 
     async def run() -> int:
         async with trio.open_nursery() as nursery:

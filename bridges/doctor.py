@@ -15,8 +15,10 @@ from actors import config, greeting, places, recipe, store
 from actors.errors import Refused
 from actors.launch import Launch
 from actors.pi import Died, Pi
+from actors.spawn import spawn
 from bridges import control
 from bridges.acp import options, setup
+from bridges.acp.finding import own_launch
 
 TIMEOUT = 60
 OLDEST_PI = ".".join(map(str, greeting.OLDEST_PI))
@@ -35,7 +37,7 @@ class Finding:
 
 
 def doctor() -> int:
-    launch, faults = options.terminal_launch(), 0
+    launch, faults = own_launch(), 0
     checks: dict[str, Callable[[Launch], Iterator[Finding]]] = {
         "Node": _node,
         "pi": _pi,
@@ -100,7 +102,7 @@ def _pi(launch: Launch) -> Iterator[Finding]:
 
 async def _credentials(launch: Launch) -> Finding:
     """Starts pi as the hub does, which also shows an extension that breaks it."""
-    pi = await Pi.spawn(recipe.of(launch), session=None)
+    pi = Pi(await spawn(recipe.of(launch), session=None))
     finding = Finding("FAULT", f"It was not ready after {TIMEOUT} s.", _MEND)
     try:
         with trio.move_on_after(TIMEOUT):

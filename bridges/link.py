@@ -16,6 +16,7 @@ import trio
 from pydantic import BaseModel
 
 from actors.framing import MAX_LINE, Lines
+from bridges.relay import PULSE
 
 
 class Hello(BaseModel):
@@ -91,6 +92,12 @@ class Link:
         kept = memo.encode()
         head = " ".join(map(str, (len(text), len(kept), *done))).encode()
         await self.write(b"".join((head, b"\n", text, kept)))
+
+    async def pulse(self) -> None:
+        """Lets the relay tell a quiet hub from a frozen one. So small a frame is never cut in half."""
+        while True:
+            await trio.sleep(PULSE)
+            await self.send()
 
     async def rest(self) -> None:
         """Tell the relay to start no hub for the lines that this one has read."""

@@ -19,6 +19,9 @@ from actors.framing import Lines
 
 PAUSES = (0, 0.02, 0.05, 0.1, 0.25, 0.5, 1, 1, 2, 2, 4)  # before each try; long enough for a reinstall
 PARTING = 5.0  # seconds that the hub has for its last words, once the editor's input has ended
+PULSE = 2.0  # seconds between a hub's signs of life
+FROZEN = 20.0  # a hub that gives none for so long is replaced
+_HUB = ["-I", "-m", "piact", "hub"]
 
 
 def dial() -> socket.socket | None:
@@ -30,13 +33,18 @@ def dial() -> socket.socket | None:
     return None
 
 
-def connect() -> socket.socket:
-    """The hub is handed a socket that listens already, so no one waits for it and no one starts a second."""
+def connect(warm: bool) -> tuple[socket.socket, int]:
+    """A connection, and the hub's pid.
+
+    A new hub is handed a socket that listens already, so no one waits for it and no one starts a second.
+    """
     path = places.socket_file()
-    with open(f"{path}.lock", "w") as lock:
+    with open(f"{path}.lock", "a+") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
+        lock.seek(0)
         if connection := dial():
-            return connection
+            return connection, int(lock.read() or 0)
+        lock.truncate()
         with socket.socket(socket.AF_UNIX) as listener:
             if os.path.lexists(path):
                 os.unlink(path)
@@ -45,9 +53,9 @@ def connect() -> socket.socket:
             connection = socket.socket(socket.AF_UNIX)
             connection.connect(path)
             signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # a dead hub leaves no zombie
-            os.posix_spawn(
+            pid = os.posix_spawn(
                 sys.executable,
-                [sys.executable, "-I", "-m", "piact", "hub"],
+                [sys.executable, *_HUB, *["--warm"] * warm],
                 {name: value for name, value in os.environ.items() if name not in places.MARKS},
                 file_actions=[
                     (os.POSIX_SPAWN_DUP2, listener.fileno(), 0),
@@ -57,7 +65,18 @@ def connect() -> socket.socket:
                 setsid=True,
                 setsigdef=[signal.SIGCHLD],
             )
-        return connection
+        lock.write(str(pid))
+        return connection, pid
+
+
+def _end_hub(pid: int) -> None:
+    import psutil
+
+    try:
+        if pid and (hub := psutil.Process(pid)).cmdline()[1:5] == _HUB:
+            hub.kill()
+    except psutil.Error:
+        return  # another relay was quicker
 
 
 def _crash_file() -> str:
@@ -81,7 +100,7 @@ def serve(kind: str, args: list[str]) -> int:
         from bridges import daemon
 
         return daemon.standalone(kind, args)
-    return Relay(kind, args).run()
+    return Relay(kind, args).run(lambda: connect(warm=kind == "acp" and not args))
 
 
 class Relay:
@@ -94,15 +113,16 @@ class Relay:
         self._failures = 0
         self._ended = 0.0  # when the editor's input did
 
-    def run(self, connect: Callable[[], socket.socket] = connect) -> int:
+    def run(self, connect: Callable[[], tuple[socket.socket, int]]) -> int:
         os.set_blocking(1, True)
         while self._failures < len(PAUSES):
             time.sleep(PAUSES[self._failures])
             self._failures += 1
             started, problem = time.monotonic(), ""
             try:
-                with connect() as hub:
-                    last_read = self._talk(hub)
+                hub, pid = connect()
+                with hub:
+                    last_read = self._talk(hub, pid)
             except OSError as error:
                 last_read, problem = None, str(error)
             self._hello["resumed"] = True
@@ -117,16 +137,18 @@ class Relay:
                 problem = file.read()[-2000:]
         raise Refused(f"piact's hub keeps failing. See {places.log_file()}.\n{problem}".strip())
 
-    def _talk(self, hub: socket.socket) -> int | None:
+    def _talk(self, hub: socket.socket, pid: int) -> int | None:
         """Until the hub goes. If it was stopped on purpose, returns the last line that it read."""
         hub.setblocking(False)
         self._unsent = bytearray(json.dumps(self._hello).encode() + b"\n" + b"".join(self._kept.values()))
-        received = bytearray()
+        received, silence = bytearray(), 0.0
         while not self._ended or time.monotonic() < self._ended + PARTING:
             readers = [hub.fileno()] if self._ended else [hub.fileno(), 0]
-            readable, writable, _ = select.select(
-                readers, [hub] if self._unsent else [], [], 1 if self._ended else None
-            )
+            began = time.monotonic()
+            readable, writable, _ = select.select(readers, [hub] if self._unsent else [], [], PULSE)
+            waited = min(time.monotonic() - began, PULSE)  # any longer, and it was we who stood still
+            if (silence := 0 if hub.fileno() in readable else silence + waited) > FROZEN:
+                _end_hub(pid)
             if 0 in readable:
                 self._read_editor()
             if hub.fileno() in readable:

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import trio
 
-from actors import catalog, describe, store, wire
+from actors import catalog, describe, reading, wire
 from actors.companion import glance, models
 from actors.companion.project import Project, put
 from actors.dialogs import hook
@@ -38,7 +38,7 @@ async def dispatch_directive(live: Live, asked: Json) -> Json:
     text = directive(str(asked.get("directive") or ""))
     if not (caller := live.sessions.callers.latest(Project.of(live.launch).root)):
         raise Refused("No working chat is open on this project. Give the user the sentence to carry over.")
-    entries = await trio.to_thread.run_sync(store.branch, caller.stored)
+    entries = await trio.to_thread.run_sync(reading.branch, caller.stored)
     latest = one_line(glance.snapshot(caller.stored, entries, "", True).get("latestUser", "none yet"), 50)
     title = f"Send this to the working chat in {one_line(caller.stored.cwd)} (last prompt: {latest})?"
     if await live.ask(Dialog("", "confirm", title, text)) is not True:
@@ -77,7 +77,7 @@ async def _working_chat(host: Host) -> tuple[Stored, list[wire.Entry], bool]:
         stored = Stored(newest[0].id, newest[0].path, newest[0].cwd)
     else:
         raise Refused(f"There is no working chat in {root} yet.")
-    return stored, await trio.to_thread.run_sync(store.branch, stored), caller is not None
+    return stored, await trio.to_thread.run_sync(reading.branch, stored), caller is not None
 
 
 async def prepare(live: Live) -> None:

@@ -7,7 +7,7 @@ from dataclasses import replace
 import trio
 
 from actors import messages as m
-from actors import store, wire
+from actors import reading, wire
 from actors.checkpoints import files
 from actors.checkpoints.history import Change, Checkpoint, History, inverse, joined, note_save
 from actors.errors import Refused
@@ -109,7 +109,7 @@ async def redo(live: Live, _: str) -> str:
 async def rewind(live: Live, arguments: str) -> str:
     """Go back to an earlier prompt: the conversation, the files, or both"""
     count, scope = [*arguments.split(maxsplit=1), "", ""][:2]
-    entries = await trio.to_thread.run_sync(store.branch, live.stored)
+    entries = await trio.to_thread.run_sync(reading.branch, live.stored)
     prompts = [
         (entry.id, entry.message) for entry in entries[::-1] if entry.message and entry.message.role == "user"
     ]
@@ -136,7 +136,7 @@ async def rewind(live: Live, arguments: str) -> str:
         await _tell_model(live, f"The user took back your file changes since {_brief(text)}:{report}")
         return f"The files are back to before {_brief(text)}:{report}"
     await live.pi.operate("rewind", entry=entry).wait()
-    if any(kept.id == entry for kept in await trio.to_thread.run_sync(store.branch, live.stored)):
+    if any(kept.id == entry for kept in await trio.to_thread.run_sync(reading.branch, live.stored)):
         raise Refused(f"An extension kept the conversation from going back.{report}")
     await live.conversation.ask(lambda reply: m.Rewound(Prompt(f"rewound-{entry}", text), reply))
     return f"Went back to before {_brief(text)}. The model no longer knows what followed.{report}"

@@ -11,7 +11,7 @@ from actors import places
 from actors.client import Client
 from actors.companion.client import TutorClient
 from actors.errors import Refused
-from bridges.acp import jsonrpc, options, remote
+from bridges.acp import finding, jsonrpc, options, remote
 from bridges.acp.agent import Agent, Call
 from bridges.acp.memo import Memo
 from bridges.acp.peer import Peer
@@ -21,7 +21,7 @@ from bridges.link import Dropped, Line, Link
 async def serve(link: Link, client: Client) -> None:
     if "--companion" in link.hello.args:
         client = TutorClient(client)
-    client.launch = options.finding_pi(client.launch)
+    client.launch = finding.finding_pi(client.launch)
     if remote.is_remote(link):  # its process cannot be watched from here
         client.editor = replace(client.editor, process=None)
     trace = partial(options.trace, client.launch)

@@ -5,11 +5,11 @@ import subprocess
 import sys
 
 from actors import config, recipe
-from bridges.acp import options
+from bridges.acp import finding
 
 
 def terminal_login() -> int:
-    launch = options.terminal_launch()
+    launch = finding.own_launch()
     command = config.command(launch)
     print("Type /login in pi, and quit it when you are done.", flush=True)
     signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl-C is pi's to handle

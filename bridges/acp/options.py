@@ -1,9 +1,8 @@
 """The user's choices for this bridge: pi's settings, and all that pi-acp read, under pi-acp's names."""
 
 import os
-import shutil
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -12,7 +11,6 @@ from actors import config, store, wire
 from actors.errors import Refused
 from actors.launch import Launch
 
-PATH_VARIABLE = "PIACT_PATH"
 _SWITCHES = dict.fromkeys(("1", "true", "yes", "on"), True) | dict.fromkeys(
     ("0", "false", "no", "off"), False
 )
@@ -21,22 +19,6 @@ _LOGGED_TEXT = 500
 
 def switch(launch: Launch, variable: str, default: bool) -> bool:
     return _SWITCHES.get(launch.env.get(variable, "").strip().lower(), default)
-
-
-def finding_pi(launch: Launch) -> Launch:
-    """Where the editor's PATH has a pi, its programs come first; otherwise those that set-up found."""
-    if command := launch.env.get("PI_ACP_PI_COMMAND"):
-        launch = replace(launch, command=(command,))
-    if recorded := launch.env.get(PATH_VARIABLE):
-        own = launch.env.get("PATH", os.defpath)
-        paths = (own, recorded) if shutil.which("pi", path=own) else (recorded, own)
-        launch = replace(launch, env={**launch.env, "PATH": os.pathsep.join(paths)})
-    return launch
-
-
-def terminal_launch() -> Launch:
-    """For a command that runs outside the hub."""
-    return finding_pi(Launch(os.getcwd(), dict(os.environ)))
 
 
 @dataclass(frozen=True, slots=True)

@@ -10,7 +10,7 @@ from pathlib import Path
 from actors import config, jsonc, places, store
 from actors.errors import Refused
 from actors.view import Json
-from bridges.acp import options
+from bridges.acp import finding
 
 NAME = "piact"
 _SERVERS = "agent_servers"
@@ -61,13 +61,13 @@ def is_ours(entry: object) -> bool:
 
 def _with_entry(text: str, old: Json | None) -> str:
     """A Zed started from an icon may lack piact, pi and Node on its PATH, so the entry names their places."""
-    launch = options.terminal_launch()
+    launch = finding.own_launch()
     programs = (
         shutil.which(name, path=launch.env.get("PATH")) for name in (config.command(launch)[0], "node")
     )
     folders = dict.fromkeys(os.path.dirname(os.path.abspath(program)) for program in programs if program)
     env = {name: os.environ[name] for name in _CARRIED if name in os.environ}
-    env |= {options.PATH_VARIABLE: os.pathsep.join(folders)} if folders else {}
+    env |= {finding.PATH_VARIABLE: os.pathsep.join(folders)} if folders else {}
     script = Path(sys.executable).with_name(NAME)
     command, *args = [str(script), "acp"] if script.exists() else [sys.executable, "-I", "-m", NAME, "acp"]
     if old is None:

@@ -6,7 +6,7 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
-from actors import catalog, store
+from actors import catalog, reading, store
 from actors.errors import Refused
 from actors.launch import Launch
 from bridges.text import brief
@@ -40,7 +40,7 @@ def has_past(launch: Launch, id: str) -> bool:
     stored = catalog.find(launch, id)
     try:
         with open(stored.path if stored else os.devnull, "rb") as file:
-            return any(entry.message for entry in store.entries(file))
+            return any(entry.message for entry in reading.entries(file))
     except OSError:
         return False
 
@@ -78,7 +78,7 @@ def search(launch: Launch, query: str) -> list[catalog.Summary]:
 def _holds(summary: catalog.Summary, words: list[str]) -> bool:
     if not (missing := [word for word in words if word not in summary.title.casefold()]):
         return True
-    entries = store.branch(store.Stored(summary.id, summary.path, summary.cwd))
+    entries = reading.branch(store.Stored(summary.id, summary.path, summary.cwd))
     messages = (entry.message for entry in entries if entry.message)
     said = "\n".join(
         m.piact.text if m.piact else m.text() for m in messages if m.role in ("user", "assistant")

@@ -8,7 +8,7 @@ from pathlib import Path
 from hypothesis import given
 from hypothesis import strategies as st
 
-from actors import store, wire
+from actors import reading, wire
 from actors.framing import Lines
 from actors.slash.tool_hooks import excerpt
 from actors.store import Stored
@@ -96,8 +96,8 @@ def test_no_junk_in_a_stored_conversation_hides_what_is_whole(lines, newline, ma
         path = Path(folder, "s.jsonl")
         tree = [entry("first", None), entry("abandoned", "first"), *lines, entry("last", "first"), b'{"torn']
         path.write_bytes(mark + newline.join([header, *tree]))
-        Translator(store.entries(lines))
-        items = Translator(store.branch(Stored("s", path, folder))).transcript.items
+        Translator(reading.entries(lines))
+        items = Translator(reading.branch(Stored("s", path, folder))).transcript.items
     assert [item.text for item in items.values()] == ["first", "last"]
 
 

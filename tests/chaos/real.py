@@ -14,7 +14,8 @@ from tests.support.acp import AcpError, Editor
 from tests.support.home import DEADLINE, Home, bash, script, wait_for, write
 from tests.support.hub import configure, piact, status
 
-VICTIMS = ["pi", "pi", "hub", "hub", "relay", "frozen pi", "socket and hub", "everything"]
+COMMON = ["pi", "pi", "hub", "hub", "relay", "frozen pi", "paused relay", "socket and hub", "everything"]
+VICTIMS = [*COMMON * 4, "frozen hub"]  # which takes 20 s to notice
 
 
 def storm(seed, kills, victims=VICTIMS):
@@ -49,10 +50,19 @@ def _storm(home, choices, kills, victims):
             continue
         if victim == "socket and hub":
             next((home.root / "run").glob("*/*.sock")).unlink()
-        doomed = {"pi": [pi], "frozen pi": [pi], "everything": home.processes().keys() - {editor.process.pid}}
+        relay = editor.process.pid
+        doomed = {
+            "pi": [pi],
+            "frozen pi": [pi],
+            "paused relay": [relay],
+            "everything": home.processes().keys() - {relay},
+        }
         for pid in doomed.get(victim, [hub]):
             with suppress(ProcessLookupError):
-                os.kill(pid, signal.SIGSTOP if victim == "frozen pi" else signal.SIGKILL)
+                os.kill(pid, signal.SIGSTOP if victim.startswith(("frozen", "paused")) else signal.SIGKILL)
+        if victim == "paused relay":
+            time.sleep(choices.random())
+            os.kill(relay, signal.SIGCONT)
         try:
             assert turn.result(DEADLINE)["stopReason"] == "end_turn", f"turn {n}, {victim}"
         except (AcpError, TimeoutError) as error:

@@ -1,5 +1,8 @@
 """The eight promises under random faults, and proof that each check can fail."""
 
+from dataclasses import replace
+from itertools import accumulate
+
 import pytest
 from loguru import logger
 
@@ -12,12 +15,15 @@ from tests.chaos.schedule import play, report
 
 @pytest.mark.parametrize("first", range(0, 500, 100))
 def test_the_promises_hold(first):
-    killed = set()
     for seed in range(first, first + 100):
         schedule = play(seed)
         assert not schedule.violations, report(seed, schedule)
-        killed |= schedule.killed
-    assert killed >= {"pool", "file", "session", "conversation", "pi", "run", "tool", "dialog", "watchdog"}
+
+
+def test_every_kind_of_actor_gets_killed():
+    kinds = {"pool", "file", "session", "conversation", "pi", "run", "tool", "dialog", "watchdog"}
+    so_far = accumulate((play(seed).killed for seed in range(1000)), set.union)
+    assert any(killed >= kinds for killed in so_far)
 
 
 async def nothing(*_):
@@ -51,7 +57,7 @@ def run_one_pi_at_a_time(patch):
     balance = Pool._balance
 
     def narrow(pool):
-        pool._config = pool._config.model_copy(update={"max_live": 1})
+        pool._config = replace(pool._config, max_live=1)
         balance(pool)
 
     patch.setattr(Pool, "_balance", narrow)

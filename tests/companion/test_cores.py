@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from actors import store
+from actors import reading
 from actors.companion import glance, models, role, words
 from actors.companion.project import Project, is_tutor, put
 from actors.companion.tools import directive
@@ -138,7 +138,7 @@ def entries(*messages):
     lines = (
         json.dumps({"type": "message", "message": {"timestamp": n} | one}) for n, one in enumerate(messages)
     )
-    return list(store.entries(line.encode() for line in lines))
+    return list(reading.entries(line.encode() for line in lines))
 
 
 def said(role, text):

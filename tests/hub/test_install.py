@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.support import vim as vims
 from tests.support.home import DEADLINE, REPO, alive, script, wait_for
 from tests.support.hub import assert_goes_on, chat, gate, pi_of, piact, status
 
@@ -46,8 +47,8 @@ def install(home, target):
     (home.bin / "piact").symlink_to(venv / "bin/piact")
 
 
-@pytest.mark.parametrize("way", ["wheel", "git"])
-def test_an_installed_piact_serves_zed_and_vim_beside_a_projects_own_actors_folder(home, way):
+@pytest.mark.parametrize(("way", "program"), [("wheel", "vim"), ("git", "nvim")])
+def test_an_installed_piact_serves_zed_and_vim_beside_a_projects_own_actors_folder(home, way, program):
     source = source_copy(home)
     if way == "wheel":
         run(sys.executable, "-m", "hatchling", "build", "--target", "wheel", cwd=source)
@@ -63,6 +64,10 @@ def test_an_installed_piact_serves_zed_and_vim_beside_a_projects_own_actors_fold
     assert piact(home, "--version").stdout.startswith("piact 0.")
     assert "examples:" in piact(home, "--help").stdout
     assert_goes_on(*chat(home)[:2])
+    vim = vims.Editor(home, program, home.project)
+    vim.keys("hello", "Enter")
+    vim.shows("Echo:")
+    vim.close()
 
 
 def test_reinstalling_piact_mid_turn_loses_nothing_and_the_new_version_takes_over(fake_home):
