@@ -19,6 +19,7 @@ from actors.errors import NotFound, Refused
 from actors.ide.watcher import Changed
 from actors.launch import Launch
 from actors.mailbox import Mailbox, NoReply, Reply
+from actors.orders import Job
 from actors.pool import PoolMessage, Warm
 from actors.store import Stored
 from actors.view import Info, Json, Prompt, View
@@ -84,7 +85,12 @@ class Window:
 
     async def call(self, command: str, **fields: Any) -> Json:
         """Run one of pi's RPC commands, such as `set_model`. `State.info` follows by itself."""
-        return await self._ask(lambda reply: m.Call(self.launch, command, fields, reply))
+        result: Json = await self.use(lambda live: live.pi.call(command, **fields))
+        return result
+
+    async def use(self, job: Job) -> Any:
+        """Run a short job beside the live pi, which is woken for it."""
+        return await self._ask(lambda reply: m.Call(self.launch, job, reply))
 
     async def park(self) -> None:
         """End pi as soon as it is idle, unless its tools left a job running."""

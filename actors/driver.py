@@ -156,7 +156,7 @@ class Driver:
         live = self._live
         with trio.move_on_after(live.config.frozen_after):
             try:
-                result = await live.pi.call(order.command, **order.fields)
+                result = await order.job(live)
             except Refused as error:
                 return order.reply.fail(error)
             await describe.again(live)

@@ -1,12 +1,13 @@
 """All that a conversation is told: by editors, by its pi's driver and by the hub."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from actors import wire
 from actors.launch import Launch
 from actors.mailbox import Mailbox, Reply
-from actors.orders import Order
-from actors.view import Dialog, Diff, Info, Item, Json, Level, Prompt, State, View
+from actors.orders import Job, Order
+from actors.view import Dialog, Diff, Info, Item, Level, Prompt, State, View
 
 Cursor = tuple[object, int]  # a transcript's identity, and its revision
 
@@ -61,9 +62,8 @@ class Wake:
 @dataclass(frozen=True, slots=True)
 class Call:
     launch: Launch
-    command: str
-    fields: Json
-    reply: Reply[Json]
+    job: Job
+    reply: Reply[Any]
 
 
 @dataclass(frozen=True, slots=True)

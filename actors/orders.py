@@ -1,10 +1,17 @@
 """All that a conversation tells its pi's driver."""
 
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
 
 from actors.launch import Launch
 from actors.mailbox import Reply
-from actors.view import Json, Prompt
+from actors.view import Prompt
+
+if TYPE_CHECKING:
+    from actors.live import Live
+
+Job = Callable[["Live"], Awaitable[Any]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,9 +32,8 @@ class Submit:
 
 @dataclass(frozen=True, slots=True)
 class Request:
-    command: str
-    fields: Json
-    reply: Reply[Json]
+    job: Job
+    reply: Reply[Any]
 
 
 @dataclass(frozen=True, slots=True)

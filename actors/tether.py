@@ -102,7 +102,7 @@ class Tether:
         if not pi.ready:
             return
         for call in self.calls:
-            pi.orders.post(o.Request(call.command, call.fields, call.reply))
+            pi.orders.post(o.Request(call.job, call.reply))
         pi.calls = [reply for reply in pi.calls if not reply.done] + [call.reply for call in self.calls]
         for reply in self.wakers:
             reply(info)
