@@ -18,11 +18,10 @@ function! piact#ide#start() abort
   if !get(g:, 'piact_ide', 1) || !filereadable(s:SECRET_FILES)
     return
   endif
-  if filewritable('/') == 2 && isdirectory(s:folder)  " root can set any folder's mode, so ask whose it is
-    silent call system('test -O ' . shellescape(s:folder))
-    if v:shell_error
-      return
-    endif
+  " root can set any folder's mode, so ask whose it is. Not with system(), during which Vim loses keys.
+  if filewritable('/') == 2 && isdirectory(s:folder) && (has('nvim') ? v:lua.vim.uv.fs_stat(s:folder).uid != 0
+        \ : readdirex(fnamemodify(s:folder, ':h'), {entry -> entry.name ==# 'pi-ide'})[0].user !=# 'root')
+    return
   endif
   let patterns = filter(readfile(s:SECRET_FILES), 'v:val !~# "^#"')
   let s:secret = s:any_of(filter(copy(patterns), 'v:val[0] !=# "!"'))
