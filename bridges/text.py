@@ -1,6 +1,7 @@
 """Any text becomes lines that are safe and quick for an editor or a terminal to draw."""
 
 import re
+from typing import AnyStr
 
 LONGEST = 2000  # an editor's cost to wrap and highlight a line grows faster than the line
 _COLOUR = re.compile(r"\x1b\[[0-9;:]*[mK]")
@@ -47,7 +48,7 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def common_ends(old: list[str], new: list[str]) -> tuple[int, int]:
+def common_ends(old: list[AnyStr], new: list[AnyStr]) -> tuple[int, int]:
     """How many lines the two share at the start, and then how many at the end."""
     most = min(len(old), len(new))
     head = max(most - 2, 0)  # a streaming block differs only in its last lines

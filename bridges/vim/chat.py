@@ -9,6 +9,7 @@ from typing import Any, assert_never
 
 import trio
 
+from actors.checkpoints.history import note_save
 from actors.client import Client, Window
 from actors.companion.client import TutorClient
 from actors.errors import NotFound, Refused
@@ -20,6 +21,7 @@ from bridges.vim import context, conversations, jumps, options, render
 from bridges.vim.panel import Panel
 from bridges.vim.protocol import Plugin, Request
 from bridges.vim.reloads import Seen
+from bridges.vim.review import Reviewer
 
 PAINT_SECONDS = 0.05  # a change shows at once; those that follow within this share one redraw
 NEW = "pi chat: new session"
@@ -65,11 +67,8 @@ class Chat:
         id, whose = request.session or request.companion, ""
         if not id and self._keyed():
             id, whose = await trio.to_thread.run_sync(conversations.choose, request, self._options, launch)
-        await self._show(
-            await self._find_or_create(id),
-            "pi companion" if request.companion else "pi chat",
-            fresh=not (whose or request.session),
-        )
+        title = "pi companion" if request.companion else "pi chat"
+        await self._find_or_create(id, title, fresh=not (whose or request.session))
         if whose:
             self.panel.display.note("↻", f"resumed this {whose}'s pi session")
         for complaint in self._complaints.values():
@@ -106,6 +105,10 @@ class Chat:
                 self._call("changes", list(changed.items()))
             case "disk":
                 self._report(request.id, request.text)
+            case "saved":
+                note_save(request.text)
+            case "review" | "keep" | "reject" | "unjudge":
+                await self._background(partial(self._reviewer.handle, request))
             case "model" | "effort":
                 await self._background(partial(self._offer, request.do))
             case "sessions":
@@ -113,7 +116,7 @@ class Chat:
             case "resume":
                 await self._show(await self._client.open(self._launch(), request.id), "pi chat: resumed")
             case "new":
-                await self._show(await self._find_or_create(""), NEW, fresh=True)
+                await self._find_or_create("", NEW, fresh=True)
             case "fork":
                 launch = replace(self._launch(), cwd=self._folder)
                 await self._show(await self._client.fork(launch, self.window.stored.id), "pi chat: forked")
@@ -159,12 +162,12 @@ class Chat:
 
     # The conversation.
 
-    async def _find_or_create(self, id: str) -> Window:
+    async def _find_or_create(self, id: str, title: str, fresh: bool) -> None:
         launch = self._launch()
         if id:
-            with suppress(NotFound):
-                return await self._client.open(launch, id)
-        return await self._client.create(launch, id or None, self._disposable())
+            with suppress(NotFound):  # also of one that is being cleared, which only its first view tells
+                return await self._show(await self._client.open(launch, id), title, fresh)
+        await self._show(await self._client.create(launch, id or None, self._disposable()), title, fresh)
 
     async def _show(self, window: Window, title: str, fresh: bool = False) -> None:
         try:
@@ -176,6 +179,7 @@ class Chat:
         window.launch = replace(window.launch, cwd=window.stored.cwd)
         self.window, self._file_told = window, ""
         self.panel = Panel(self._request.chat, self._channel.plugin, window, self._options, title)
+        self._reviewer = Reviewer(window, self.panel)
         await self.panel.take(view)
         if fresh and window.launch.instructions:
             source = conversations.master_file(self._options, self._request, window.launch)
@@ -252,7 +256,7 @@ class Chat:
         if id:
             with suppress(NotFound):
                 await (await self._client.open(launch, id)).archive()
-        await self._show(await self._find_or_create(id), NEW, fresh=True)
+        await self._find_or_create(id, NEW, fresh=True)
 
     # What the user sends.
 
@@ -300,6 +304,8 @@ class Chat:
     def _report(self, news: str, path: str) -> None:
         if news == "changed":
             self._reloaded[path] = 1
+            if jumps.shows_edit_of(self.panel.display.items, path, self._folder):
+                return
         text = DISK_NEWS.get(news, "{}").format(labels.short_path(path, self._folder))
         self.panel.note(text, "info" if news == "changed" else "warning")
 

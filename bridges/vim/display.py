@@ -56,9 +56,7 @@ class Display:
                 self.thinking.put(item.key, [f"──── {brief(as_typed(item.text)[0], 70)}"])
                 return render.user(item, self._folder)
             case Text():
-                markdown = self._markdown[item.key]
-                shown = markdown.lay_out(item.text)
-                self.languages |= markdown.languages
+                shown = self._lay_out(item.key, item.text)
                 if not item.thinking:
                     return shown
                 self.thinking.put(item.key, shown)
@@ -66,9 +64,16 @@ class Display:
             case Tool():
                 return render.tool(item, self.options, self._folder, item.key in self._unfolded)
             case Notice():
-                return hanging(labels.MARKS[item.level], item.text)
+                words, fence, code = item.text.partition("\n\n```")  # as /diff's
+                shown = hanging(labels.MARKS[item.level], words)
+                return [*shown, "", *self._lay_out(item.key, fence + code)] if fence else shown
             case Draft():
                 return []
+
+    def _lay_out(self, key: str, text: str) -> list[str]:
+        shown = self._markdown[key].lay_out(text)
+        self.languages |= self._markdown[key].languages
+        return shown
 
     def note(self, mark: str, text: str, topic: str = "") -> None:
         """Words for this editor alone. They replace the last block if it is on the same topic."""
@@ -83,6 +88,7 @@ class Display:
         """What is passing goes between the transcript and the prompt."""
         parts = [["⏳ pi is working…"] * state.busy + [labels.queued(prompt) for prompt in state.queue]]
         parts += ([f"▏{row}" for row in lines("\n".join(rows))] for rows in state.widgets.values() if rows)
+        self.languages |= {dialog.syntax: dialog.syntax for dialog in state.dialogs if dialog.syntax}
         parts += (render.question(dialog, len(state.dialogs) - 1) for dialog in state.dialogs[:1])
         self.chat.end_with(["", *(line for part in parts if part for line in (*part, ""))])
 

@@ -3,9 +3,10 @@
 import os
 import re
 from collections.abc import Iterable
+from itertools import takewhile
 from typing import NamedTuple
 
-from actors.view import Item, Tool
+from actors.view import Item, Tool, User
 from bridges import diffs
 
 _NUMBERS = re.compile(r'(?::|#L|", line )(\d{1,9})(?::(\d{1,9}))?')
@@ -36,6 +37,12 @@ def changes(items: Iterable[Item], folder: str) -> dict[str, int]:
     tools = (item for item in items if isinstance(item, Tool) and item.status == "done")
     latest = {_path_of(tool, folder): tool for tool in tools if tool.diff or tool.name in ("edit", "write")}
     return {path: diffs.first_change(tool) for path, tool in latest.items() if path}
+
+
+def shows_edit_of(items: dict[str, Item], path: str, folder: str) -> bool:
+    """Whether the latest turn has an edit or a write of this file."""
+    turn = takewhile(lambda item: not isinstance(item, User), reversed(items.values()))
+    return any(isinstance(item, Tool) and item.diff and _path_of(item, folder) == path for item in turn)
 
 
 def _path_of(tool: Tool, folder: str) -> str | None:

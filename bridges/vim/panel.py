@@ -38,6 +38,9 @@ class Panel:
     def note(self, text: str, level: Level = "info", topic: str = "") -> None:
         self.display.note(labels.MARKS[level], text, topic)
 
+    def call(self, name: str, *arguments: Any) -> None:
+        self._plugin.call(self._chat, name, *arguments)
+
     async def take(self, view: View) -> None:
         items = self.display.load(view.items) if view.whole else view.items
         for count, item in enumerate(items, 1):
@@ -48,7 +51,7 @@ class Panel:
             typed = (as_typed(item.text)[0] for item in view.items if isinstance(item, User))
             self._tell("history", [text.replace("\0", "") for text in typed if text][-HISTORY:])
         for draft in (item for item in view.items if isinstance(item, Draft)):
-            self._plugin.call(self._chat, "draft", draft.text.replace("\0", ""), draft.key)
+            self.call("draft", draft.text.replace("\0", ""), draft.key)
         if len(view.state.editors) > max(len(self.state.editors), 1):
             self.note(f"This conversation is shared: it is open in {', '.join(view.state.editors)}.")
         # A quick turn can begin and end between two views.
@@ -88,7 +91,7 @@ class Panel:
         self._tell("languages", dict(self.display.languages))
         for name, page in (("chat", self.display.chat), ("thinking", self.display.thinking)):
             for patch in page.take_patches():
-                self._plugin.call(self._chat, "patch", name, *patch)
+                self.call("patch", name, *patch)
         info = self.state.info
         commands = [(command.name, brief(command.description, 60)) for command in info.commands]
         self._tell("words", commands, [model.id for model in info.models], info.thinking_levels)
@@ -109,4 +112,4 @@ class Panel:
     def _tell(self, name: str, *arguments: Any) -> None:
         if self._told.get(name) != arguments:
             self._told[name] = arguments
-            self._plugin.call(self._chat, name, *arguments)
+            self.call(name, *arguments)

@@ -58,11 +58,12 @@ class Request(BaseModel):
 
     do: Literal[
         "sync", "open", "send", "abort", "answer", "clear", "restart", "close", "file", "fold", "jump",
-        "changes", "disk", "model", "effort", "sessions", "resume", "new", "fork",
+        "changes", "disk", "saved", "model", "effort", "sessions", "resume", "new", "fork",
+        "review", "keep", "reject", "unjudge",
     ]  # fmt: skip
     text: str = ""
     gathered: Gathered = Gathered()
-    id: str = ""  # of a question, a conversation or a kind of change on disk
+    id: str = ""  # of a question, a conversation, a review's step or a kind of change on disk
     value: int | str | None = None
     line: int = 0
     column: int = 0

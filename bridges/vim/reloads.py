@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from actors.mailbox import Mailbox
-from actors.view import Tool, View
+from actors.view import State, Tool, View
 from bridges.vim.protocol import Plugin
 
 
@@ -15,11 +15,13 @@ class Seen:
 
 async def track_reloads(mailbox: Mailbox[Seen], plugin: Plugin) -> None:
     """Any tool can write any file, so each call counts as it ends, whatever runs beside it."""
-    working: set[int] = set()
+    states: dict[int, State] = {}
     while True:
         seen = await mailbox.receive()
         tool_ended = any(isinstance(item, Tool) and item.status != "running" for item in seen.view.items)
-        turn_ended = seen.chat in working and not seen.view.state.busy  # a hook or a command writes too
-        (working.add if seen.view.state.busy else working.discard)(seen.chat)
+        now = seen.view.state
+        last, states[seen.chat] = states.get(seen.chat, now), now
+        # A hook or a command writes too, and one as quick as /undo begins and ends between two views.
+        turn_ended = last.busy > now.busy or last.ended != now.ended
         if tool_ended or turn_ended:
             plugin.call(seen.chat, "reload")

@@ -1,9 +1,10 @@
 """How each thing looks in a chat. runtime/syntax/piact.vim colours lines by the marks that start them."""
 
+from actors.text import fenced
 from actors.view import Dialog, Tool, User
 from bridges import diffs
 from bridges.labels import MARKS, QUIET_TOOLS, choices, short_path, subject
-from bridges.text import brief, counted, hanging, lines, pieces
+from bridges.text import brief, counted, hanging, lines, pieces, plain
 from bridges.vim.context import as_typed
 from bridges.vim.options import Options
 
@@ -56,11 +57,15 @@ def _folded(rows: list[str], margin: str, most: int, newest: bool = False) -> li
 
 def question(dialog: Dialog, waiting: int) -> list[str]:
     first, *body = lines(dialog.title)
-    if dialog.message and dialog.kind != "editor":
-        body += lines(dialog.message if dialog.kind == "confirm" else f"({dialog.message})")
-    body += [f"{number}. {label}" for number, (label, _) in enumerate(choices(dialog), 1)]
+    code = []
+    if dialog.syntax:  # with no margin, since a syntax such as diff's goes by how its lines start
+        code = lines(fenced(plain(dialog.message), dialog.syntax))
+    elif dialog.message and dialog.kind != "editor":
+        body += lines(f"({dialog.message})" if dialog.kind == "input" else dialog.message)
+    offered = [f"┃ {number}. {label}" for number, (label, _) in enumerate(choices(dialog), 1)]
     more = f" ({waiting} more to come)" if waiting else ""
-    return [f"┏ {first}", *(f"┃ {line}" for line in body), f"┗ CTRL-A or :PiAnswer to answer{more}"]
+    end = f"┗ CTRL-A or :PiAnswer to answer{more}"
+    return [f"┏ {first}", *(f"┃ {line}" for line in body), *code, *offered, end]
 
 
 def answered(dialog: Dialog, label: str | None) -> str:

@@ -18,6 +18,7 @@ noremap <F9> <Cmd>source $DO<CR>
 noremap! <F9> <Cmd>source $DO<CR>
 """
 STAMP = "2026-12-01T10:00:00.000Z"
+USAGE = {"input": 9, "output": 9, "cacheRead": 0, "cacheWrite": 0, "totalTokens": 18, "cost": {"total": 0}}
 NORMAL = ("C-\\", "C-n")
 
 
@@ -209,6 +210,7 @@ def store(home, folder, id, *messages):
     for index, (role, content, *parent) in enumerate(messages):
         blocks = [{"type": "text", "text": content}] if isinstance(content, str) else content
         message = {"role": role, "content": blocks, "timestamp": 1796119200000 + index, "stopReason": "stop"}
+        message |= {"usage": USAGE} if role == "assistant" else {}
         above = parent[0] if parent else index - 1
         link = {"id": f"{index:08x}", "parentId": f"{above:08x}" if above >= 0 else None}
         entries.append({"type": "message", **link, "timestamp": STAMP, "message": message})

@@ -158,7 +158,8 @@ def test_a_killed_hub_or_relay_costs_nothing_and_a_stopped_hub_comes_back(start,
 
 
 def _relays(pid):
-    return [child for child in psutil.Process(pid).children(recursive=True) if "--stdio" in child.cmdline()]
+    children = psutil.Process(pid).children(recursive=True)
+    return [child for child in children if "--stdio" in (child.as_dict(["cmdline"])["cmdline"] or ())]
 
 
 def test_a_pi_that_cannot_start_is_explained_and_the_prompt_kept(start, folder):

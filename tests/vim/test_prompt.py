@@ -180,8 +180,11 @@ def test_a_stream_disturbs_no_mode_of_the_code_window(vim):
 
     vim.go_to_code()
     vim.send({"count": 100_000, "delay": 0.003})
-    for keys in (["ia"], ["b"], ["c", *NORMAL, "j0v"], ["l"], ["d", "j0", "2d"], ["l"], [":let g:a"]):
+    for keys in (["ia"], ["b"], ["c", *NORMAL, "j0v"], ["l"], ["d", "j0", "2d"], ["l"]):
         while_it_streams(*keys)
+    vim.keys(":let g:a")  # Neovim draws no window while the command line is open
+    size = len(vim.lines())
+    vim.until(lambda: len(vim.lines()) > size, "the stream goes on")
     vim.keys(" = 1", "Enter", "q:", "ilet g:b = 2")
     vim.shows("let g:b = 2")
     while_it_streams("Enter")

@@ -204,6 +204,8 @@ def test_diffoff_no_diff_shows(start):
 def test_reload_a_shrunk_file_leaves_no_tail_and_no_warning(vim):
     vim.finish(write("main.txt", "short\n"))
     vim.becomes("getbufline(1, 1, '$')", ["short"])
+    vim.finish()
+    assert "reloaded" not in vim.chat()  # the diff has said so
     vim.go_to_code()
     assert vim.eval("&modified") == 0
     vim.keys("A!", *NORMAL, ":w", "Enter")

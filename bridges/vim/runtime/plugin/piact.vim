@@ -25,6 +25,7 @@ command! -bar PiRestart call piact#ask('restart')
 command! -bar PiThinking call piact#toggle_thinking()
 command! -bar PiClose call piact#close()
 command! -bar PiChanges call piact#ask('changes')
+command! -bar PiReview call piact#ask('review')
 command! -nargs=? -complete=file PiFile call piact#file(<q-args>)
 command! -nargs=? -bang -complete=custom,piact#complete#answer PiAnswer call piact#answer(<q-args>, <bang>0)
 command! -nargs=? -complete=customlist,piact#complete#model PiModel call piact#set('model', '/model', <q-args>)
@@ -39,6 +40,7 @@ nnoremap <Plug>(piact-close) <Cmd>PiClose<CR>
 nnoremap <Plug>(piact-thinking) <Cmd>PiThinking<CR>
 nnoremap <Plug>(piact-sessions) <Cmd>PiSessions<CR>
 nnoremap <Plug>(piact-changes) <Cmd>PiChanges<CR>
+nnoremap <Plug>(piact-review) <Cmd>PiReview<CR>
 nnoremap <Plug>(piact-abort) <Cmd>PiAbort<CR>
 inoremap <Plug>(piact-abort) <Cmd>PiAbort<CR>
 nnoremap <Plug>(piact-answer) <Cmd>PiAnswer<CR>

@@ -9,9 +9,10 @@ if piact#option('markdown')
   syntax match PiactQuote /^\s*> .*/
   syntax match PiactList /^\s*\%([-*+]\|\d\+[.)]\) /
   syntax match PiactItalic /\*\@1<!\*[^* ][^*]*\*\|\<_[^_ ][^_]*_\>/
-  syntax match PiactBold /\*\*[^* ][^*]*\*\*/
+  syntax region PiactBold matchgroup=PiactBold start=/\w\@1<!\*\*\ze[^* ]/ end=/ \@1<!\*\*/ oneline concealends
+        \ contains=PiactCode
   syntax match PiactLink /\[[^][]\+\]([^() ]\+)\|https\=:\/\/[^ )>]\+/
-  syntax match PiactCode /`[^`]\+`/
+  syntax region PiactCode matchgroup=PiactCode start=/`\@1<!`\ze[^`]/ end=/`/ oneline concealends
   syntax region PiactCodeBlock matchgroup=PiactFence start=/^\s*\z(`\{3,}\)\s*[^` ][^`]*$/
         \ start=/^\s*\z(\~\{3,}\)\s*[^~ ].*/ end=/^\s*\z1[`~]*\s*$/
   let b:piact_fences = {}

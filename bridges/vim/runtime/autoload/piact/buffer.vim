@@ -63,6 +63,10 @@ function! s:dress() abort
   call piact#fences#highlight()
   setlocal wrap linebreak breakindent nonumber norelativenumber nolist nospell nofoldenable nodiff
   setlocal signcolumn=no foldcolumn=0 colorcolumn= noscrollbind nocursorbind foldmethod=manual virtualedit=onemore
+  setlocal conceallevel=2 concealcursor=
+  if has('nvim') || has('patch-9.0.0036')  " before that the option was global
+    let &l:fillchars = &g:fillchars . (&g:fillchars ==# '' ? '' : ',') . 'eob: '
+  endif
   let &l:statusline = panel.kind ==# 'chat'
         \ ? ' %{PiChatStatusText()} %=%<%{PiChatStatusUsage()} %{PiChatStatusModel()}' : ' pi thinking'
 endfunction

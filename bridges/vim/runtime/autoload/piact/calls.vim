@@ -97,6 +97,14 @@ function! piact#calls#reload(chat) abort
   call piact#reload#check(a:chat)
 endfunction
 
+function! piact#calls#review(chat, screen) abort
+  call piact#review#show(a:chat, a:screen)
+endfunction
+
+function! piact#calls#say(chat, text) abort
+  call piact#ui#say(a:text)
+endfunction
+
 " Each choice is a label, and the fields of the request that it makes.
 function! piact#calls#pick(chat, title, do, choices) abort
   call piact#ui#pick(a:title, map(copy(a:choices), 'v:val[0]'),

@@ -43,9 +43,9 @@ function! s:new(file, companion) abort
   endwhile
   let suffix = (number > 1 ? number : '') . '__'
   let s:chats[s:last_id] = {'id': s:last_id, 'companion': a:companion, 'session': '', 'file': a:file,
-        \ 'visited': piact#context#file(), 'hidden': 0, 'busy': 0, 'status': {}, 'question': {}, 'history': [],
-        \ 'recalled': [], 'unconfirmed': [], 'drafts': {}, 'commands': [], 'models': [], 'efforts': [],
-        \ 'chat': piact#buffer#new(s:last_id, 'chat', name . suffix, ['pi chat', '']),
+        \ 'visited': piact#context#file(), 'hidden': 0, 'busy': 0, 'status': {}, 'question': {}, 'review': {},
+        \ 'history': [], 'recalled': [], 'unconfirmed': [], 'drafts': {}, 'commands': [], 'models': [],
+        \ 'efforts': [], 'chat': piact#buffer#new(s:last_id, 'chat', name . suffix, ['pi chat', '']),
         \ 'thinking': piact#buffer#new(s:last_id, 'thinking', name . 'Thinking' . suffix, [])}
   return s:chats[s:last_id]
 endfunction
@@ -57,6 +57,11 @@ function! s:orphan(file) abort
         \ {_, chat -> chat.file ==# a:file && chat.companion ==# '' && index(housed, chat.id) < 0}), 0, {})
 endfunction
 
+" What the user does not ask for must not start again what has stopped.
+function! piact#chat#has_stopped(chat) abort
+  return get(a:chat.status, 'text', '') =~# '^agent stopped'
+endfunction
+
 function! piact#chat#has_rival() abort
   return !empty(globpath(&runtimepath, 'plugin/pi_chat.vim', 1, 1))
 endfunction
@@ -64,6 +69,7 @@ endfunction
 function! piact#chat#close(chat) abort
   call piact#chat#request(a:chat, 'close')
   call piact#calls#question(a:chat, {})
+  call piact#calls#review(a:chat, {})
   if exists('b:piact')
     stopinsert
   endif

@@ -20,15 +20,15 @@ function! piact#context#track(chat) abort
   let a:chat.visited = path
   if piact#option('track_files') && path !=# a:chat.file
     let a:chat.file = path
-    " This alone must not start again what has stopped.
-    if get(a:chat.status, 'text', '') !~# '^agent stopped'
+    if !piact#chat#has_stopped(a:chat)
       call piact#chat#request(a:chat, 'sync')
     endif
   endif
 endfunction
 
-function! s:buffer(chat) abort
-  let path = resolve(a:chat.file)
+" The loaded buffer of a file, or -1.
+function! piact#context#buffer(path) abort
+  let path = resolve(a:path)
   let found = filter(getbufinfo({'bufloaded': 1}), {_, buffer -> path !=# '' && resolve(buffer.name) ==# path})
   return empty(found) ? -1 : found[0].bufnr
 endfunction
@@ -39,7 +39,7 @@ function! piact#context#settle(chat) abort
   if a:chat.file ==# ''
     let a:chat.file = piact#context#file()
   endif
-  let buffer = s:buffer(a:chat)
+  let buffer = piact#context#buffer(a:chat.file)
   if !piact#option('context_file') || !getbufvar(buffer, '&modified', 0)
     return 1
   endif
@@ -73,7 +73,7 @@ endfunction
 
 function! piact#context#gather(chat, text, range) abort
   let window = piact#layout#code_window()
-  let buffer = window ? winbufnr(window) : s:buffer(a:chat)
+  let buffer = window ? winbufnr(window) : piact#context#buffer(a:chat.file)
   let found = {}
   if !empty(a:range)
     let found.range = s:excerpt(bufnr(), a:range[0], a:range[1])

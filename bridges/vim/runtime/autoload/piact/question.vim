@@ -39,6 +39,9 @@ function! piact#question#answer(chat, text, cancel) abort
     return a:text ==# '' ? s:go_to_form(a:chat, question) : Answer(a:text)
   elseif a:text ==# ''
     let question.picker = piact#ui#pick(question.title, question.choices, {at -> Answer(at < 0 ? v:null : at)})
+    if question.picker  " clear of the diff or command that it is about
+      call popup_move(question.picker, {'pos': 'botright', 'line': &lines - 1, 'col': &columns})
+    endif
   else
     let at = index(question.choices, a:text)
     let at = at >= 0 ? at : a:text =~# '^\d\+$' ? str2nr(a:text) - 1 : index(question.choices, a:text, 0, 1)

@@ -6,9 +6,17 @@ function! piact#reload#watch() abort
     autocmd!
     autocmd BufNewFile * let b:piact_absent = 1
     autocmd BufReadPost,BufWritePost * if expand('<afile>:p') ==# expand('%:p') | unlet! b:piact_absent | endif
+    autocmd BufWritePost,FileWritePost,FileAppendPost * call s:saved(expand('<afile>:p'))
   augroup END
   for buffer in filter(s:files(), {_, buffer -> !filereadable(buffer.name)})
     call setbufvar(buffer.bufnr, 'piact_absent', 1)
+  endfor
+endfunction
+
+" So that /undo does not take the user's own save for the work of a shell command.
+function! s:saved(path) abort
+  for chat in filter(piact#chat#all(), {_, chat -> !piact#chat#has_stopped(chat)})[:0]
+    call piact#chat#request(chat, 'saved', {'text': a:path})
   endfor
 endfunction
 
