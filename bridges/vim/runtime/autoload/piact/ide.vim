@@ -140,5 +140,5 @@ function! s:is_secret(file) abort
 endfunction
 
 function! s:any_of(patterns) abort
-  return '/\%(' . substitute(escape(join(a:patterns, '\|'), '.'), '\*', '[^/]*', 'g') . '\)$'
+  return '/\%(' . substitute(escape(join(a:patterns, '\|'), '.~'), '\*', '[^/]*', 'g') . '\)$'
 endfunction
