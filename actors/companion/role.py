@@ -19,7 +19,7 @@ class Role:
 def read(agent_dir: Path) -> Role:
     """A link into pi-companion, once that is removed, counts as no file."""
     own = text_of(agent_dir / "pi-ext-roles/roles/companion.md")
-    text = (own or _OURS).lstrip("\ufeff").replace("\r\n", "\n")
+    text = "\n".join((own or _OURS).lstrip("\ufeff").splitlines())
     front = re.match(r"(?sm)\s*---[ \t]*\n(.*?)^---[ \t]*$", text)
     model = re.search(r"""(?im)^model[ \t]*:[ \t]*["']?([^\s"'#]+)""", front[1] if front else "")
     return Role(text[front.end() if front else 0 :].strip(), model[1] if model else "")

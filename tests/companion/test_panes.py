@@ -5,6 +5,7 @@ import shlex
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from subprocess import PIPE
 
 import pytest
 
@@ -75,7 +76,8 @@ class Herdr:
         self.set(focus="w1:p1", panes={"w1:p1": {"rect": {"x": 0, "y": 0, "width": width, "height": 60}}})
         env = {"HERDR_ENV": "1", "HERDR_PANE_ID": "w1:p1", "HERDR_SOCKET_PATH": str(self._file)}
         self.project = Project(str(home.project), home.agent_dir)
-        self.pane = Pane(self.project, home.env | env)
+        self.env = home.env | env
+        self.pane = Pane(self.project, self.env)
 
     def __getitem__(self, name):
         return json.loads(self._file.read_text())[name]
@@ -118,6 +120,24 @@ def test_a_failing_herdr_leaves_no_pane_behind_and_gets_no_second(fake_home):
     herdr.pane.close()
     (fake_home.bin / "herdr").unlink()
     assert "No pane was opened. Cannot run `herdr`" in herdr.pane.open("host")
+
+
+def test_no_pane_opens_itself_for_a_child_agent_or_after_a_close(fake_home):
+    def panes_after_a_start(**env):
+        options = {"cwd": fake_home.project, "env": herdr.env | env, "text": True}
+        with subprocess.Popen(["piact", "guest"], stdin=PIPE, stdout=PIPE, **options) as guest:
+            print(json.dumps({"version": 1, "do": "start", "id": "1"}), file=guest.stdin, flush=True)
+            assert "error" not in json.loads(next(line for line in guest.stdout if '"done"' in line))
+        return len(herdr["panes"]) - 1
+
+    herdr = Herdr(fake_home, 200)
+    assert panes_after_a_start() == 0
+    piact(fake_home, "companion", "auto", "on")
+    for mark in ("PI_COMPANION_SESSION", "GENTLE_PI_AGENTS_CHILD", "PI_EXTENSIBLE_WORKFLOWS_HERDR_OWNER"):
+        assert panes_after_a_start(**{mark: "1"}) == 0
+    assert [panes_after_a_start(), panes_after_a_start()] == [1, 1]
+    herdr.pane.close()
+    assert panes_after_a_start() == 0
 
 
 def test_the_companion_in_pis_own_terminal(home):

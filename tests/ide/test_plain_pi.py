@@ -71,6 +71,7 @@ def test_ide_in_pis_own_terminal_beside_neovim(home):
 def test_pi_works_beside_an_old_tool_and_with_piact_gone(home):
     piact(home, "setup", "pi")
     home.install_extension(OLD)
+    assert run(home, "pi", "-p", "/piact-companion why?").stdout.endswith("Echo: why?\n")
     shim = home.agent_dir / "extensions/piact.js"
     shim.write_text(shim.read_text().replace('PIACT = ["/', 'PIACT = ["/gone/'))
     done = run(home, "pi", "-p", "/companion", "/piact-companion status", "hello")

@@ -134,7 +134,8 @@ def test_a_dead_process_a_reused_pid_a_link_and_another_users_file_are_ignored(
 
 
 @pytest.mark.parametrize(
-    "name", [".env", "a/.ENV.local", "prod.env", ".ssh/work", "tls.pem", ".aws/credentials"]
+    "name",
+    [".env", "a/.ENV.local", "prod.env", ".ssh/work", "tls.pem", ".aws/credentials", "pass.Xy/z-bank.txt"],
 )
 def test_a_secrets_file_is_known_by_its_name_or_through_a_link(tmp_path, name):
     (tmp_path / "notes.txt").symlink_to(name)
