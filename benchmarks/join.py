@@ -6,7 +6,6 @@ The clock stops at the live answer's first word, so it includes the replay of ev
 """
 
 import argparse
-import json
 import os
 import pty
 import statistics
@@ -15,32 +14,11 @@ import termios
 import time
 from collections.abc import Callable
 
+from benchmarks.client import Acp
 from tests.support.home import Home, script
 
 MARK = b"LIVEWORD"
 PAUSE = 0.2  # between rounds, for the last window to leave
-
-
-class Acp:
-    """A bare client, so that none of the time is its own."""
-
-    def __init__(self, home: Home, session: str) -> None:
-        pipe = subprocess.PIPE
-        self._agent = subprocess.Popen(
-            ["piact", "acp"], cwd=home.project, env=home.env, stdin=pipe, stdout=pipe
-        )
-        self._params = {"sessionId": session, "cwd": str(home.project), "mcpServers": []}
-        self.request("initialize", b'"result"', protocolVersion=1)
-
-    def request(self, method: str, until: bytes, **params: object) -> None:
-        assert self._agent.stdin and self._agent.stdout
-        message = {"jsonrpc": "2.0", "id": method, "method": method, "params": self._params | params}
-        self._agent.stdin.write(json.dumps(message).encode() + b"\n")
-        self._agent.stdin.flush()
-        assert any(until in line for line in self._agent.stdout), f"{method} never showed {until!r}"
-
-    def quit(self) -> None:
-        self._agent.communicate()
 
 
 def running_client(home: Home, session: str) -> float:

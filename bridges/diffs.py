@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from difflib import SequenceMatcher
+
+from patiencediff import PatienceSequenceMatcher
 
 from actors.view import Diff, Tool
 from bridges.text import common_ends, plain
 
 CONTEXT = 3
-MOST_COMPARED = 3000  # difflib is quadratic, and it runs in the hub
 _ROW = re.compile(r"(?: {4})?([-+ ]) *(\d+)(?: |$)")
 
 
@@ -38,11 +38,7 @@ def _rows(diff: Diff) -> Iterator[str]:
     def numbered(sign: str, side: list[str], start: int, end: int) -> Iterator[str]:
         return (f"{sign}{diff.first_line + head + n:{width}} {side[n]}" for n in range(start, end))
 
-    if max(len(old), len(new)) > MOST_COMPARED:
-        yield from numbered("-", old, 0, len(old))
-        yield from numbered("+", new, 0, len(new))
-        return
-    for index, hunk in enumerate(SequenceMatcher(None, old, new).get_grouped_opcodes(CONTEXT)):
+    for index, hunk in enumerate(PatienceSequenceMatcher(None, old, new).get_grouped_opcodes(CONTEXT)):
         if index:
             yield f" {'':{width}} ..."
         for kind, old_start, old_end, new_start, new_end in hunk:

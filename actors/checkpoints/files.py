@@ -1,15 +1,15 @@
 """A file's whole state, and the three-way merge that takes a change back. None is a file that is absent."""
 
-import difflib
 import hashlib
 import os
 import stat
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from merge3 import Merge3
+from patiencediff import PatienceSequenceMatcher  # difflib's own matcher is quadratic
 
 MAX_FILE = 32 << 20
 T = TypeVar("T")
@@ -98,7 +98,8 @@ def _merge_text(current: bytes, old: bytes, new: bytes) -> bytes:
         return _whole(current, old, new)
     merged: list[bytes] = []
     base, ours, theirs = [text.splitlines(keepends=True) for text in (old, current, new)]
-    for region in Merge3(base, ours, theirs).merge_regions():
+    matcher: Any = PatienceSequenceMatcher
+    for region in Merge3(base, ours, theirs, sequence_matcher=matcher).merge_regions():
         if region[0] == "conflict":
             raise Conflict(f":{region[3] + 1}")
         merged += {"unchanged": base, "b": theirs}.get(region[0], ours)[region[1] : region[2]]
@@ -116,9 +117,19 @@ def unified(name: str, before: File | None, after: File | None) -> str:
         lines.append(f"mode {before.mode:o} became {after.mode:o}\n")
     if old != new and (_is_binary(old) or _is_binary(new)):
         return "".join([*lines, f"binary: {len(old):,} bytes became {len(new):,}\n"])
-    texts = [
-        [line.decode(errors="replace") for line in data.splitlines(keepends=True)] for data in (old, new)
-    ]
-    for line in list(difflib.unified_diff(texts[0], texts[1]))[2:]:
-        lines.append(line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n")
+    sides = old.splitlines(keepends=True), new.splitlines(keepends=True)
+    for hunk in PatienceSequenceMatcher(None, *sides).get_grouped_opcodes(3):
+        lines.append(f"@@ -{_span(hunk[0][1], hunk[-1][2])} +{_span(hunk[0][3], hunk[-1][4])} @@\n")
+        for kind, old_start, old_end, new_start, new_end in hunk:
+            lines += _signed(" " if kind == "equal" else "-", sides[0][old_start:old_end])
+            lines += _signed("+", [] if kind == "equal" else sides[1][new_start:new_end])
     return "".join(lines)
+
+
+def _span(start: int, end: int) -> str:
+    return str(end) if end - start == 1 else f"{start + (end > start)},{end - start}"
+
+
+def _signed(sign: str, lines: list[bytes]) -> list[str]:
+    ending = {True: "", False: "\n\\ No newline at end of file\n"}
+    return [sign + line.decode(errors="replace") + ending[line.endswith(b"\n")] for line in lines]

@@ -1,5 +1,6 @@
 """What the relay keeps for us, so that the next hub goes on where this one stopped."""
 
+from dataclasses import dataclass, field
 from typing import Literal
 
 from pydantic import BaseModel
@@ -9,11 +10,14 @@ from bridges.acp.params import Initialize, Workspace
 Way = Literal["card", "form", "chat"]
 
 
-class Shown(BaseModel):
+@dataclass(slots=True)  # set for each item of a replay, where a model's checks cost
+class Shown:
     """How far the editor has been shown a transcript."""
 
-    recent: dict[str, int] = {}  # the latest items' keys, each with how many characters were sent
-    cards: dict[str, tuple[int, str]] = {}  # open ones: how much output was sent, and how it ended
+    # The latest items' keys, each with how many characters were sent.
+    recent: dict[str, int] = field(default_factory=dict)
+    # Open cards: how much output was sent, and how it ended.
+    cards: dict[str, tuple[int, str]] = field(default_factory=dict)
     newest: int = 0  # the latest item's time
     last: tuple[str, str] = ("", "")  # the kind and key of the last chunk, unless something has followed it
 

@@ -2,6 +2,8 @@ from dataclasses import replace
 
 from hypothesis import given
 from hypothesis import strategies as st
+from pydantic import TypeAdapter
+from pydantic_core import to_json
 
 from actors.view import Image, Notice, Text, Tool, User
 from bridges.acp.cards import Cards
@@ -36,7 +38,7 @@ def test_live_replayed_and_interrupted_by_a_restart_all_look_the_same(kinds, dat
     whole = list({item.key: item for item in steps}.values())
     cut, shown = data.draw(st.integers(0, len(steps))), Shown()
     resumed = list(renderer(shown).changes(steps[:cut]))
-    resumed += renderer(Shown.model_validate_json(shown.model_dump_json())).catch_up(whole)
+    resumed += renderer(TypeAdapter(Shown).validate_json(to_json(shown))).catch_up(whole)
     replayed = list(renderer().replay(whole))
     for updates in (list(renderer().changes(steps)), resumed):
         assert words(updates) == words(replayed)

@@ -2,12 +2,13 @@ import errno
 import os
 import shutil
 import stat
+import subprocess
 import tempfile
 import time
 from pathlib import Path
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from actors.checkpoints import files, history
@@ -172,3 +173,19 @@ def test_checkpoints_are_pruned_by_age_and_by_size_but_the_newest_stays(monkeypa
         os.utime(kept.folder, (0, 0))
         history.sweep()
         assert not kept.folder.exists()
+
+
+texts = st.lists(st.sampled_from([b"a\n", b"b\r\n", b"\n", b"c", *(b"%d\n" % n for n in range(9))])).map(
+    b"".join
+)
+
+
+@given(texts, texts)
+@settings(max_examples=40)
+def test_git_can_apply_a_diff_of_ours(old, new):
+    assume(old != new)
+    with tempfile.TemporaryDirectory() as folder:
+        (path := Path(folder, "f")).write_bytes(old)
+        diff = files.unified("f", files.File(old, 0), files.File(new, 0))
+        subprocess.run(["git", "apply", "-p0"], input=diff.encode(), cwd=folder, check=True)
+        assert path.read_bytes() == new
