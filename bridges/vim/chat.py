@@ -267,7 +267,7 @@ class Chat:
         attachments = [extra for extra in extras if isinstance(extra, Attachment)]
         switched = self._file_told not in ("", request.file)
         if request.file and self._options.context_file:
-            attachments.insert(0, context.file_line(request.file, switched))
+            attachments.insert(0, context.file_line(request.file, switched, bool(request.companion)))
         images = tuple(extra for extra in extras if isinstance(extra, Image))
         prompt = Prompt(id, text, images, tuple(attachments), self._options.streaming_behavior == "steer")
         await self.window.send(prompt)

@@ -18,6 +18,7 @@ IMAGES = {".png": "png", ".jpg": "jpeg", ".jpeg": "jpeg", ".gif": "gif", ".webp"
 WORKING_ON = "The file I am working on is: "
 SWITCHED_TO = "I switched the file I am working on to: "
 ON_DISK = " (read it if you need its contents; edit it in place when asked)."
+READ_ONLY = " (read it if you need its contents)."
 NOT_ON_DISK = " (not saved to disk yet; create it when I ask for new content)."
 _STORED = re.compile(
     rf"(?:{WORKING_ON}|({SWITCHED_TO}))(.+?) \((?:read it|not saved to disk)[^()\n]*\)\.?(?:\s+|$)"
@@ -32,8 +33,8 @@ def as_typed(text: str) -> tuple[str, str]:
     return (text[found.end() :], found[2] if found[1] else "") if found else (text, "")
 
 
-def file_line(path: str, switched: bool) -> Attachment:
-    hint = ON_DISK if os.path.exists(path) else NOT_ON_DISK
+def file_line(path: str, switched: bool, tutor: bool = False) -> Attachment:
+    hint = READ_ONLY if tutor else ON_DISK if os.path.exists(path) else NOT_ON_DISK
     return Attachment((SWITCHED_TO if switched else WORKING_ON) + path + hint)
 
 

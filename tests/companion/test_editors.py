@@ -134,7 +134,8 @@ def test_vim_has_a_second_panel_for_the_tutor_of_its_own_folder(fake_home, progr
     tutor = lambda: "\n".join(vim.lines("__PiCompanion__"))  # noqa: E731
     vim.until(lambda: "Echo: panel?" in tutor(), "the tutor answers")
     assert "Echo: inline?" in tutor() and "panel?" not in vim.chat() and "⏳" in vim.chat()
-    assert "panel?" in Project(str(fake_home.project), fake_home.agent_dir).transcript.read_text()
+    stored = Project(str(fake_home.project), fake_home.agent_dir).transcript.read_text()
+    assert "panel?" in stored and "a.txt (read it if you need its contents)." in stored
     vim.ex("PiClear")
     vim.until(lambda: "inline?" not in tutor(), "the tutor starts again")
     assert vim.eval("bufname()", after="PiOpen") == "__PiChat__"
