@@ -1,5 +1,6 @@
 """The hub as a process: its socket, its editors' channels, and when it ends."""
 
+import ctypes
 import gc
 import importlib
 import json
@@ -29,6 +30,7 @@ Serve = Callable[[Link, Client], Awaitable[None]]
 BRIDGES = ("acp", "vim", "terminal", "guest")
 IDLE_EXIT = 600.0
 CHECK_EVERY = 2.0
+M_MMAP_THRESHOLD = -3
 
 
 def channels() -> dict[str, Serve]:
@@ -187,8 +189,13 @@ def _start_log() -> None:
         backtrace=False,
         opener=lambda name, flags: os.open(name, flags, 0o600),
     )
+
+
+def _tune_memory() -> None:
     gc.freeze()
     gc.set_threshold(50_000)  # a long conversation is read as very many small objects, with few cycles
+    with suppress(AttributeError):  # glibc would move read buffers to its heap, which they then fragment
+        ctypes.CDLL(None).mallopt(M_MMAP_THRESHOLD, 128 << 10)
 
 
 def main(spare: Spawned | None) -> int:
@@ -197,6 +204,7 @@ def main(spare: Spawned | None) -> int:
     if spare:
         daemon.hub.pool.post(spare)
     _start_log()
+    _tune_memory()
     trio.run(daemon.run)
     if daemon.successor:
         os.execv(daemon.successor, [daemon.successor, "-I", "-m", "piact", "hub"])
@@ -208,6 +216,7 @@ def standalone(kind: str, args: list[str]) -> int:
     """The same tree, inside the editor's own child process."""
     daemon = Daemon()
     _start_log()
+    _tune_memory()
 
     def connect() -> tuple[socket.socket, int]:
         ours, theirs = socket.socketpair()
