@@ -33,14 +33,15 @@ def own() -> tuple[str, str]:
 
 def _read(path: Path) -> tuple[str, str]:
     try:
-        data = path.read_bytes()
+        text = path.read_text("utf-8-sig", "replace")
     except OSError as error:
         raise Refused(f"Cannot read the token in {path}: {error.strerror}.") from None
-    text = data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8", errors="replace")
     return _checked(text, str(path)), str(path)
 
 
 def _checked(text: str, source: str) -> str:
-    if not re.fullmatch(r"[!-~]{1,1024}", token := text.removeprefix("\ufeff").strip()):
-        raise Refused(f"Fix {source}: a token is one word, of ASCII letters, digits and punctuation.")
+    if not re.fullmatch(r"[!-~]{1,1024}", token := text.strip()):
+        raise Refused(
+            f"Fix {source}: a token is one word of ASCII letters, digits and punctuation, in UTF-8."
+        )
     return token

@@ -66,7 +66,7 @@ def test_only_the_token_opens_the_gate(header):
     assert passes == (header in (b"Bearer secret", b"bearer  secret "))
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
 @pytest.mark.parametrize("ending", ["", "\n", "\r\n", " \r\n\r\n"])
 def test_a_token_file_reads_the_same_however_it_was_saved(tmp_path, encoding, ending):
     (file := tmp_path / "token").write_bytes(f"secret{ending}".encode(encoding))
