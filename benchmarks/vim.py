@@ -16,7 +16,7 @@ import struct
 import subprocess
 import termios
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -65,16 +65,18 @@ class Terminal:
             if select.select([self._fd], [], [], left)[0]:
                 data = os.read(self._fd, 1 << 16)
                 os.write(self._fd, b"".join(answer for query, answer in QUERIES.items() if query in data))
-                tail = tail[-8:] + data
+                tail = tail[-300:] + data
                 if until and until.encode() in tail:
                     return
         if until:
-            raise TimeoutError(f"{until} was not drawn within {seconds:g} s")
+            raise TimeoutError(
+                f"{until} was not drawn within {seconds:g} s. The last output: {tail[-300:]!r}"
+            )
 
     def press(self, keys: str, until: str = "") -> float:
         start = time.perf_counter()
         os.write(self._fd, keys.encode())
-        self.read(120 if until else 0.5, until)
+        self.read(60 if until else 0.5, until)
         return ms_since(start)
 
     def enter(self, text: str, until: str = "") -> float:
@@ -120,15 +122,31 @@ def piact(home: Home, long: bool, program: str) -> Rows:
     terminal = Terminal(home, program, f"set runtimepath+={RUNTIME}")
     terminal.read(PAUSE)
     if not long:
-        log = home.root / "startup.log"
-        quit_at_once = [program, "-esu", home.root / "vimrc", "-i", "NONE", "--startuptime", log, "+q"]
-        subprocess.run(quit_at_once, env=home.env, input=b"", check=True)
-        (sourced,) = (line for line in log.read_text().split("\n") if "plugin/piact.vim" in line)
-        yield "the plugin's share of start-up, ms", float(sourced.split()[1])
+        yield from start_up(home, program)
     yield ":PiOpen until the prompt shows, ms", terminal.enter(":PiOpen", "❯")
     yield "slowest keystroke while it loads, ms", terminal.keystrokes(200, 0.01)[-1]
     terminal.press("\x15")
     yield from chat(home, terminal)
+
+
+def start_up(home: Home, program: str) -> Rows:
+    log, later = home.root / "startup.log", home.root / "later"
+    timed = f"+let t=reltime() | call piact#ide#start() | call writefile([reltimestr(reltime(t))], '{later}')"
+    command = [
+        program,
+        "-esu",
+        str(home.root / "vimrc"),
+        "-i",
+        "NONE",
+        "--startuptime",
+        str(log),
+        timed,
+        "+q",
+    ]
+    subprocess.run(command, env=home.env, input=b"", check=True)
+    (sourced,) = (line for line in log.read_text().split("\n") if "plugin/piact.vim" in line)
+    yield "the plugin's share of start-up, ms", float(sourced.split()[1])
+    yield "  and once the screen is drawn (/ide's state file), ms", float(later.read_text()) * 1000
 
 
 def pi_nvim(home: Home, checkout: Path) -> Rows:
@@ -143,20 +161,30 @@ def chat(home: Home, terminal: Terminal) -> Rows:
     terminal.read(PAUSE)
     terminal.enter(script({"text": "Φ\n"}), "Φ")
     terminal.read(PAUSE)
+    before = cpu_ms(home)
     yield BURST_ROW, terminal.enter(BURST, "Ψ")
     terminal.read(PAUSE)
+    yield "  CPU of editor and bridge for it, ms", (cpu_ms(home) - before).total()
     terminal.enter(STREAM, "Ω")
     terminal.press(TO_CODE)
-    ours = [psutil.Process(pid) for pid, name in home.processes().items() if name not in ("pi", "pi-rpc")]
-    before, start = cpu_seconds(ours), time.perf_counter()
+    before, start = cpu_ms(home), time.perf_counter()
     lags = terminal.keystrokes(300, 0.023)  # a gap that keeps no step with any plugin's redraws
+    elapsed, used = ms_since(start), cpu_ms(home) - before
     yield "keystroke under 2,000 deltas/s, p50, ms", lags[149]
     yield "keystroke under 2,000 deltas/s, p99, ms", lags[296]
-    yield "editor and bridge meanwhile, % of a core", (cpu_seconds(ours) - before) * 1e5 / ms_since(start)
+    yield "editor and bridge meanwhile, % of a core", used.total() * 100 / elapsed
+    yield "  of which the editor", used["editor"] * 100 / elapsed
 
 
-def cpu_seconds(processes: list[psutil.Process]) -> float:
-    return sum(sum(process.cpu_times()[:2]) for process in processes)
+def cpu_ms(home: Home) -> Counter[str]:
+    """Of all but pi."""
+    used = Counter[str]()
+    for pid, name in home.processes().items():
+        if name not in ("pi", "pi-rpc"):
+            used["editor" if "vim" in name else "bridge"] += round(
+                sum(psutil.Process(pid).cpu_times()[:2]) * 1000
+            )
+    return used
 
 
 def main() -> None:
@@ -179,10 +207,14 @@ def main() -> None:
             with Home() as home:
                 for row, value in subject(home, long):
                     samples[LONG * long + row][name].append(value)
-    print(f"{'':58}" + "".join(f"{name:>12}" for name in subjects))
+    for row in (BURST_ROW, LONG + BURST_ROW):
+        bare = statistics.median(samples[row]["bare pi"])
+        for name, values in samples[row].items():
+            samples[row.replace(BURST_ROW, "the burst, times bare pi's")][name] = [v / bare for v in values]
+    print(f"{'':62}" + "".join(f"{name:>12}" for name in subjects))
     for row, values in samples.items():
-        cells = (f"{statistics.median(values[name]):.1f}" if values[name] else "-" for name in subjects)
-        print(f"{row:58}" + "".join(f"{cell:>12}" for cell in cells))
+        cells = (f"{statistics.median(values[name]):.2f}" if values[name] else "-" for name in subjects)
+        print(f"{row:62}" + "".join(f"{cell:>12}" for cell in cells))
 
 
 if __name__ == "__main__":

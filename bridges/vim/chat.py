@@ -24,6 +24,7 @@ from bridges.vim.reloads import Seen
 from bridges.vim.review import Reviewer
 
 PAINT_SECONDS = 0.05  # a change shows at once; those that follow within this share one redraw
+FLOOD_LINES, FLOOD_SECONDS = 4, 0.1  # no one reads text that scrolls so fast, so it is drawn less often
 NEW = "pi chat: new session"
 NO_MODEL = "pi has no credentials for any model. Run `pi auth login` in a terminal, and try again."
 DISK_NEWS = {
@@ -201,9 +202,9 @@ class Chat:
                     await self._channel.reloads.tell(Seen(self._request.chat, view))
                     if panel.hidden and view.state.phase == "idle":
                         await self._park()
-                    panel.paint()
+                    drawn = panel.paint()
                     await self._channel.plugin.flush()
-                    await trio.sleep(PAINT_SECONDS)
+                    await trio.sleep(FLOOD_SECONDS if drawn > FLOOD_LINES else PAINT_SECONDS)
             except NotFound:
                 self._call("sync")  # another editor cleared it: the answer opens it afresh
             except Refused as error:

@@ -27,6 +27,7 @@ class Display:
         self.items: dict[str, Item] = {}
         self._markdown = defaultdict[str, Markdown](Markdown)
         self._unfolded: set[str] = set()
+        self._heading: tuple[str, list[str]] = "", []  # it shows once its turn has a thought
         self.chat.put("header", self._header)
 
     def load(self, items: Sequence[Item]) -> Sequence[Item]:
@@ -53,12 +54,13 @@ class Display:
     def _lines(self, item: Item) -> list[str]:
         match item:
             case User():
-                self.thinking.put(item.key, [f"──── {brief(as_typed(item.text)[0], 70)}"])
+                self._heading = item.key, [f"──── {brief(as_typed(item.text)[0], 70)}"]
                 return render.user(item, self._folder)
             case Text():
                 shown = self._lay_out(item.key, item.text)
                 if not item.thinking:
                     return shown
+                self.thinking.put(*self._heading)
                 self.thinking.put(item.key, shown)
                 return [f"┊ {line}" for line in shown] if self.options.show_thinking else []
             case Tool():

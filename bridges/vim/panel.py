@@ -82,8 +82,9 @@ class Panel:
             self.paint()
             await self._plugin.flush()
 
-    def paint(self) -> None:
-        now = trio.current_time()
+    def paint(self) -> int:
+        """Returns how many lines it sent."""
+        now, drawn = trio.current_time(), 0
         self._next_frame.deadline = now + FRAME_SECONDS if self.state.busy else math.inf
         if self.status.becomes_overdue(now, limit := self.display.options.run_timeout):
             self.display.note("⏱", f"pi run exceeded {limit:g}s - may be stuck; :PiClose to force-stop")
@@ -92,6 +93,7 @@ class Panel:
         for name, page in (("chat", self.display.chat), ("thinking", self.display.thinking)):
             for patch in page.take_patches():
                 self.call("patch", name, *patch)
+                drawn += len(patch.lines)
         info = self.state.info
         commands = [(command.name, brief(command.description, 60)) for command in info.commands]
         self._tell("words", commands, [model.id for model in info.models], info.thinking_levels)
@@ -99,6 +101,7 @@ class Panel:
         self._tell("status", text, brief(info.model), labels.usage(info))
         self._tell("question", self._question())
         self._tell("busy", self.state.busy)
+        return drawn
 
     def _question(self) -> dict[str, Any]:
         if not self.state.dialogs:

@@ -62,7 +62,8 @@ def question(dialog: Dialog, waiting: int) -> list[str]:
         code = lines(fenced(plain(dialog.message), dialog.syntax))
     elif dialog.message and dialog.kind != "editor":
         body += lines(f"({dialog.message})" if dialog.kind == "input" else dialog.message)
-    offered = [f"┃ {number}. {label}" for number, (label, _) in enumerate(choices(dialog), 1)]
+    numbered = enumerate(choices(dialog), 1)  # some have their numbers already, as /rewind's do
+    offered = [f"┃ {n}. {label.removeprefix(f'{n}. ')}" for n, (label, _) in numbered]
     more = f" ({waiting} more to come)" if waiting else ""
     end = f"┗ CTRL-A or :PiAnswer to answer{more}"
     return [f"┏ {first}", *(f"┃ {line}" for line in body), *code, *offered, end]

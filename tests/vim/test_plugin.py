@@ -149,6 +149,15 @@ def test_the_help_has_a_current_tag_for_every_command_option_and_map(tmp_path):
     assert names - {line.split("\t")[0] for line in tags.splitlines()} == set()
 
 
+def test_a_restored_session_has_its_panels_once(start, program):
+    vim = start()
+    vim.ex("mksession")
+    vim.quit()
+    vim = start(None, command=["piact", program, "-S", "Session.vim"])
+    vim.finish()
+    assert vim.windows() == ["main.txt", "__PiChat__", "__PiChatThinking__"]
+
+
 def test_unusual_settings_and_a_standalone_hub_change_nothing(start, program):
     settings = "set ignorecase nomagic gdefault selection=exclusive autochdir splitright noequalalways"
     settings += " textwidth=10 autoindent number scrolloff=99 foldmethod=indent report=0 nomodifiable"

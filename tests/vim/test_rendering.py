@@ -2,13 +2,17 @@
 
 import json
 import re
+from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
+import trio.testing
 from hypothesis import given
 from hypothesis import strategies as st
 
 from actors.errors import Refused
-from actors.view import Attachment, Diff, Text, Tool, User
+from actors.mailbox import Mailbox
+from actors.view import Attachment, Diff, State, Text, Tool, User, View
 from bridges import diffs
 from bridges.vim import context, jumps, protocol
 from bridges.vim.conversations import id_for
@@ -17,6 +21,7 @@ from bridges.vim.markdown import Markdown
 from bridges.vim.options import Options
 from bridges.vim.page import PATCH_LINES, Page
 from bridges.vim.protocol import Gathered
+from bridges.vim.reloads import Seen, track_reloads
 
 PARTS = ["a", " ", "\n", "\n\n", "\r\n", "\r", "```", "````py", "~~~", "\0", "\x1b[1m", "\x1b", "é", "\ufeff"]
 markdown = st.lists(st.sampled_from(PARTS), max_size=30).map("".join)
@@ -133,3 +138,13 @@ def test_a_place_is_found_however_it_is_written(tmp_path, row):
 def test_junk_from_the_editor_is_refused(line):
     with pytest.raises(Refused):
         protocol.parse(line)
+
+
+async def test_a_file_that_is_being_written_is_reloaded_only_afterwards(nursery):
+    calls, mailbox = [], Mailbox()
+    nursery.start_soon(track_reloads, mailbox, SimpleNamespace(call=lambda *call: calls.append(call)))
+    quick, slow = Tool("1", 0, "bash", {}, "done"), Tool("2", 0, "edit", {"path": "src/a.py"})
+    for tools in ((quick, slow), (replace(slow, status="done"),)):
+        await mailbox.tell(Seen(1, View(False, tools, State(busy=True))))
+    await trio.testing.wait_all_tasks_blocked()
+    assert calls == [(1, "reload", ["a.py"]), (1, "reload", [])]

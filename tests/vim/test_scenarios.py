@@ -267,11 +267,12 @@ def test_markdown_is_highlighted_and_fenced_code_in_its_language(vim):
     text = "# Head\n**bold** *slant* `code` [a](b)\n- item\n> quote\n```py\nimport os\n```\nafter\n```\nopen"
     vim.finish({"text": text, **bash("true")})
     found = [
-        vim.syntax_of(part) for part in ("# Head", "**bold", "*slant", "`code", "[a]", "- item", "> quo")
+        vim.syntax_of(part) for part in ("# Head", "bold**", "*slant", "code`", "[a]", "- item", "> quo")
     ]
     assert found == [
         f"Piact{name}" for name in ("Heading", "Bold", "Italic", "Code", "Link", "List", "Quote")
     ]
+    vim.shows("bold *slant* code [a](b)")
     assert [vim.syntax_of(part) for part in ("import os", "after", "Ω")] == ["pythonInclude", "", ""]
 
 

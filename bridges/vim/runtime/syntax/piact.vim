@@ -9,10 +9,10 @@ if piact#option('markdown')
   syntax match PiactQuote /^\s*> .*/
   syntax match PiactList /^\s*\%([-*+]\|\d\+[.)]\) /
   syntax match PiactItalic /\*\@1<!\*[^* ][^*]*\*\|\<_[^_ ][^_]*_\>/
-  syntax region PiactBold matchgroup=PiactBold start=/\w\@1<!\*\*\ze[^* ]/ end=/ \@1<!\*\*/ oneline concealends
+  syntax region PiactBold matchgroup=PiactFence start=/\w\@1<!\*\*\ze[^* ]/ end=/ \@1<!\*\*/ oneline concealends
         \ contains=PiactCode
   syntax match PiactLink /\[[^][]\+\]([^() ]\+)\|https\=:\/\/[^ )>]\+/
-  syntax region PiactCode matchgroup=PiactCode start=/`\@1<!`\ze[^`]/ end=/`/ oneline concealends
+  syntax region PiactCode matchgroup=PiactFence start=/`\@1<!`\ze[^`]/ end=/`/ oneline concealends
   syntax region PiactCodeBlock matchgroup=PiactFence start=/^\s*\z(`\{3,}\)\s*[^` ][^`]*$/
         \ start=/^\s*\z(\~\{3,}\)\s*[^~ ].*/ end=/^\s*\z1[`~]*\s*$/
   let b:piact_fences = {}
@@ -39,11 +39,14 @@ syntax match PiactWidget /^▏.*/
 syntax match PiactQuestion /^[┏┗].*\|^┃/
 syntax match PiactTurn /^──── .*/
 
+" Older Vims have no standard group for these, but many colour schemes have the diff syntax's.
+let s:added = filter(['Added', 'diffAdded'], 'hlexists(v:val)') + ['Type']
+let s:removed = filter(['Removed', 'diffRemoved'], 'hlexists(v:val)') + ['WarningMsg']
 for [s:group, s:standard] in items({
       \ 'Title': 'Title', 'Hint': 'Comment', 'PromptMark': 'Special', 'Prompt': 'Identifier',
       \ 'Attachment': 'Comment', 'Tool': 'Function', 'Done': 'PiactDiffAdded', 'Failed': 'PiactDiffRemoved',
-      \ 'Output': 'Comment', 'DiffContext': 'Comment', 'DiffAdded': hlexists('Added') ? 'Added' : 'Type',
-      \ 'DiffRemoved': hlexists('Removed') ? 'Removed' : 'WarningMsg', 'Info': 'Comment',
+      \ 'Output': 'Comment', 'DiffContext': 'Comment', 'DiffAdded': s:added[0],
+      \ 'DiffRemoved': s:removed[0], 'Info': 'Comment',
       \ 'Warning': 'WarningMsg', 'Error': 'ErrorMsg', 'Working': 'Special', 'Thinking': 'Comment',
       \ 'Widget': 'Constant', 'Question': 'Question', 'Toast': 'Pmenu', 'Turn': 'Special', 'Heading': 'Title',
       \ 'Quote': 'Comment', 'List': 'Special', 'Link': 'Underlined', 'Code': 'String', 'CodeBlock': 'String',

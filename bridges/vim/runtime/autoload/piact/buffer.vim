@@ -4,6 +4,9 @@ scriptencoding utf-8
 let s:panels = {}
 
 function! piact#buffer#new(chat, kind, name, lines) abort
+  if bufexists(a:name)  " an empty one, which a session file has brought back with its window
+    execute 'silent! bwipeout' bufadd(a:name)
+  endif
   return {'chat': a:chat, 'kind': a:kind, 'name': a:name, 'lines': a:lines, 'buffer': -1, 'tick': -1,
         \ 'draft': [''], 'languages': {}}
 endfunction
@@ -27,7 +30,7 @@ function! piact#buffer#enter(panel) abort
     augroup END
   endif
   execute 'silent keepalt keepjumps hide buffer' a:panel.buffer
-  if !exists('b:piact')  " it was loaded already, as by a session file
+  if !exists('b:piact')  " it was loaded already
     call s:load()
   endif
   call s:dress()

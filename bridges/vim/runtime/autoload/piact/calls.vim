@@ -93,8 +93,8 @@ function! piact#calls#question(chat, question) abort
   call piact#question#change(a:chat, a:question)
 endfunction
 
-function! piact#calls#reload(chat) abort
-  call piact#reload#check(a:chat)
+function! piact#calls#reload(chat, except = []) abort
+  call piact#reload#check(a:chat, a:except)
 endfunction
 
 function! piact#calls#review(chat, screen) abort

@@ -18,8 +18,9 @@ function! piact#layout#show(panel) abort
   let room = vertical ? &columns : &lines
   let size = piact#option(a:panel.kind ==# 'chat' ? 'width' : 'thinking_height')
   let size = float2nr(size <= 0 ? room * 0.3 : size < 1 || size is 1.0 ? room * size : size)
-  " The default width is also the default height, which is more than most screens have.
-  let size = max([1, size > room - (vertical ? 20 : 8) ? room / 2 : size])
+  " The default size is most of a narrow screen's width, and more than most screens' height.
+  let spare = !vertical ? 8 : exists('g:pi_chat_width') ? 20 : 40
+  let size = max([1, size > room - spare ? room / 2 : size])
   let [here, before] = [win_getid(), win_getid(winnr('#'))]
   try
     execute 'keepalt botright' size . (vertical ? 'vsplit' : 'split')

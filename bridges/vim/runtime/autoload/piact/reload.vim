@@ -25,11 +25,12 @@ function! s:files() abort
         \ {_, buffer -> buffer.name !=# '' && getbufvar(buffer.bufnr, '&buftype') ==# ''})
 endfunction
 
-function! piact#reload#check(chat) abort
+" `except` names the files, without their folders, that pi may be writing just now.
+function! piact#reload#check(chat, except) abort
   let [autoread, &g:autoread] = [&g:autoread, 0]
   autocmd piact_reload FileChangedShell * call s:decide()
   try
-    for buffer in s:files()
+    for buffer in filter(s:files(), {_, file -> index(a:except, fnamemodify(file.name, ':t')) < 0})
       let news = s:check(buffer)
       if news !=# ''
         call piact#chat#request(a:chat, 'disk', {'id': news, 'text': buffer.name})
