@@ -1,6 +1,7 @@
 """What must outlive the hub, for one conversation: where it is stored, and the prompts that we owe.
 
-It is replaced whole at each change, which a killed process cannot tear. Like pi, we do not sync it.
+Each change appends the whole of it as a line, since replacing a file takes a millisecond or more. The last
+line that is not torn counts. Like pi, we do not sync it.
 """
 
 import hashlib
@@ -21,6 +22,7 @@ from actors.view import Outcome, Prompt
 
 KEPT_OUTCOMES = 256  # at least as many as can end at once
 MAX_PROMPTS = 200
+LONGEST_FILE = 64_000  # bytes; then it starts again with one line
 
 
 class Journal(BaseModel):
@@ -52,7 +54,11 @@ class Journal(BaseModel):
         self.ended = dict(list(self.ended.items())[1 - KEPT_OUTCOMES :]) | {prompt.id: outcome}
 
     def save(self) -> None:
-        store.replace_file(path_of(self.stored.id), self.model_dump_json().encode())
+        path, line = path_of(self.stored.id), self.model_dump_json().encode()
+        if path.exists() and path.stat().st_size + len(line) < LONGEST_FILE:
+            store.append(path, b"\n" + line)
+        else:
+            store.replace_file(path, line)
 
 
 def path_of(id: str, folder: str = "journals") -> Path:
@@ -62,14 +68,17 @@ def path_of(id: str, folder: str = "journals") -> Path:
 def read(id: str) -> Journal | None:
     path = path_of(id)
     try:
-        return Journal.model_validate_json(path.read_bytes())
+        lines = path.read_bytes().split(b"\n")
     except FileNotFoundError:
         return None
-    except ValidationError as error:
-        if any(problem["loc"] == ("version",) for problem in error.errors()):
-            raise Refused("A newer piact has used this conversation. Upgrade this one.") from None
-        logger.error("set aside a broken journal: {}", path.replace(path.with_suffix(".broken")))
-        return None
+    for line in reversed(lines):
+        try:
+            return Journal.model_validate_json(line)
+        except ValidationError as error:
+            if any(problem["loc"] == ("version",) for problem in error.errors()):
+                raise Refused("A newer piact has used this conversation. Upgrade this one.") from None
+    logger.error("set aside a broken journal: {}", path.replace(path.with_suffix(".broken")))
+    return None
 
 
 def issued(id: str) -> Stored | None:

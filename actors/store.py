@@ -80,6 +80,11 @@ def replace_file(path: Path, data: bytes) -> None:
         raise
 
 
+def append(path: Path, data: bytes) -> None:
+    with path.open("ab") as file:
+        file.write(data)
+
+
 def _header(stored: Stored) -> dict[str, Any]:
     return {"type": "session", "version": 3, "id": stored.id, "timestamp": timestamp(), "cwd": stored.cwd}
 

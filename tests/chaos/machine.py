@@ -7,6 +7,7 @@ import os
 import shutil
 import tempfile
 from collections import Counter
+from functools import partial
 from pathlib import Path
 
 import trio
@@ -241,7 +242,6 @@ class Machine:
         self.launch = Launch(
             str(self.project), {"HOME": str(self.root), "PATH": str(self.root), "KEY": "SECRET"}
         )
-        self._replace_file = store.replace_file
         for name, folder in (
             ("XDG_STATE_HOME", "state"),
             ("XDG_CONFIG_HOME", "config"),
@@ -253,7 +253,8 @@ class Machine:
         patch.setattr(trio.lowlevel, "open_process", self._open_process)
         patch.setattr(processes, "_marked", self._marked)
         patch.setattr(processes, "is_alive", lambda pid, _: pid not in self.dead_editors)
-        patch.setattr(store, "replace_file", self._write)
+        patch.setattr(store, "replace_file", partial(self._write, store.replace_file))
+        patch.setattr(store, "append", partial(self._write, store.append))
         patch.setattr(fake_pi.agent, "Tools", SimulatedTools)
         patch.setattr("fake_pi.commands.Agent", SimulatedAgent)
 
@@ -286,11 +287,13 @@ class Machine:
         rows = [] if self.hub_is_dying else [row for row in self.table if row.returncode is None]
         return [(row, row.turn) for row in rows if mark in (row.env["PIACT_PI"], row.env["PIACT_HUB"])]
 
-    def _write(self, path, data):
+    def _write(self, write, path, data):
         if self.disk_is_full:
+            if write.__name__ == "append" and not self.hub_is_dying:
+                write(path, data[: self.random.randrange(len(data))])
             raise OSError(errno.ENOSPC, "No space left on device")
         if not self.hub_is_dying:
-            self._replace_file(path, data)
+            write(path, data)
 
     async def kill_hub(self, end):
         """As kill -9 does: its locks' records stay, and its pi processes see their input end."""

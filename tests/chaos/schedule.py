@@ -2,6 +2,7 @@
 
 import json
 import random
+import traceback
 from collections import defaultdict
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -436,6 +437,9 @@ class Schedule:
             await trio.sleep(3)
             for seat in self.seats:
                 await self.answer(seat)
+        for seat in self.seats:
+            async with seat.turns:  # its last request has been answered
+                pass
         await trio.sleep(PROMPTLY)
         for sent in self.sent.values():
             self.check_prompt(sent)
@@ -539,6 +543,8 @@ def play(seed, sabotage=lambda patch: None):
         sink = logger.add(schedule.log.append, format="{message}", diagnose=False)
         try:
             trio.run(schedule.run, clock=MockClock(autojump_threshold=0))
+        except Exception:
+            schedule.require(3, False, traceback.format_exc())
         finally:
             logger.remove(sink)
             schedule.machine.remove()
