@@ -13,7 +13,6 @@ from bridges.acp.finding import own_launch
 
 def main(warm: bool) -> int:
     """`warm`: an ACP relay started us, so its first thread will want our own folder and environment."""
-    os.closerange(3, 1024)  # whatever the first editor left open
     spare: Spawned | None = None
     with suppress(Refused, OSError):  # that thread tells the user
         if warm and config.load().spare:

@@ -52,21 +52,26 @@ def connect(warm: bool) -> tuple[socket.socket, int]:
             listener.listen(256)
             connection = socket.socket(socket.AF_UNIX)
             connection.connect(path)
-            signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # a dead hub leaves no zombie
-            pid = os.posix_spawn(
-                sys.executable,
-                [sys.executable, *_HUB, *["--warm"] * warm],
-                {name: value for name, value in os.environ.items() if name not in places.MARKS},
-                file_actions=[
-                    (os.POSIX_SPAWN_DUP2, listener.fileno(), 0),
-                    (os.POSIX_SPAWN_OPEN, 1, _crash_file(), os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600),
-                    (os.POSIX_SPAWN_DUP2, 1, 2),
-                ],
-                setsid=True,
-                setsigdef=[signal.SIGCHLD],
-            )
+            pid = _start_hub(listener, warm)
         lock.write(str(pid))
         return connection, pid
+
+
+def _start_hub(listener: socket.socket, warm: bool) -> int:
+    import subprocess  # os.posix_spawn has no setsid in a Python built for old systems, as conda's is
+
+    signal.signal(signal.SIGCHLD, signal.SIG_DFL)  # the hub inherits this
+    with open(_crash_file(), "wb", opener=lambda name, flags: os.open(name, flags, 0o600)) as output:
+        hub = subprocess.Popen(
+            [sys.executable, *_HUB, *["--warm"] * warm],
+            env={name: value for name, value in os.environ.items() if name not in places.MARKS},
+            stdin=listener,
+            stdout=output,
+            stderr=output,
+            start_new_session=True,
+        )
+    signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # a dead hub leaves no zombie
+    return hub.pid
 
 
 def _end_hub(pid: int) -> None:
