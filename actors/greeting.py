@@ -8,7 +8,7 @@ from actors.live import Live
 from actors.pi import Died
 from actors.view import Json
 
-OLDEST_PI = (1, 6, 1)
+OLDEST_PI = (1, 6, 0)
 OLD_NODE = re.compile(r"enableCompileCache|EBADENGINE|node: (No such file|not found)|‘node’|'node'")
 TRUST = (
     "This project has pi settings or extensions of its own, which were skipped because it is not trusted. "

@@ -32,7 +32,7 @@ def test_no_credentials_and_a_broken_extension_each_have_their_fix(home):
 
 def test_old_programs_and_old_tools_each_have_their_fix(fake_home):
     home = fake_home
-    versions = {"pi": "1.6.0", "node": "v20.19.0", "vim": "VIM 9.1 -job -channel", "nvim": "NVIM v0.6.1"}
+    versions = {"pi": "1.5.2", "node": "v20.19.0", "vim": "VIM 9.1 -job -channel", "nvim": "NVIM v0.6.1"}
     for name, version in versions.items():
         home.install_program(name, f"echo {version}")
     change_settings(home, packages=["npm:pi-ide-context", {"source": "npm:pi-companion"}, "npm:other"])

@@ -43,7 +43,7 @@ def test_a_pi_that_is_too_old_is_named(fake_home):
     fake_home.install_program(
         "pi", f'{fake_home.bin}/new "$@" | sed -u "/packageDir/s/1\\.11\\.0[^\\\\]*/1.5.9/"'
     )
-    with pytest.raises(AcpError, match=r"needs pi 1\.6\.1 or newer, not 1\.5\.9.*npm install"):
+    with pytest.raises(AcpError, match=r"needs pi 1\.6\.0 or newer, not 1\.5\.9.*npm install"):
         Editor(fake_home).new_session()
 
 
