@@ -145,6 +145,8 @@ class Driver:
             self._orders.post(o.Rested())
 
         while not self._run:
+            if self._latest and self._latest.open:
+                await trio.sleep_forever()  # that run has failed, and this pi is about to end with it
             await self._tasks.start(run, name="run")
         return self._run
 

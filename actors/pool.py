@@ -46,6 +46,7 @@ class Pool:
         self._spare: Pi | None = None
         self._idle: dict[Seat, bool] = {}  # of every live pi, least recently used first
         self._waiting: list[Take] = []
+        self._lent: dict[Seat, Pi] = {}  # a driver can be stopped before it has heard our reply
         self._config = config.Config()
 
     async def run(self) -> None:
@@ -56,6 +57,7 @@ class Pool:
                     self._balance()
             finally:
                 self._discard()
+                self._reclaim()
 
     async def _handle(self, message: PoolMessage) -> None:
         if not isinstance(message, Report):
@@ -84,15 +86,21 @@ class Pool:
             self._endings.start_soon(self._spare.end, None)
             self._spare = None
 
+    def _reclaim(self) -> None:
+        for seat in [seat for seat in self._lent if seat.closed]:
+            if (pi := self._lent.pop(seat)).process.returncode is None:
+                self._endings.start_soon(pi.end, None)
+
     def _balance(self) -> None:
+        self._reclaim()
         self._idle = {seat: idle for seat, idle in self._idle.items() if not seat.closed}
         self._waiting = [take for take in self._waiting if not take.seat.closed]
         while self._waiting and len(self._idle) < self._config.max_live:
             take = self._waiting.pop(0)
             self._idle[take.seat] = False
-            if self._has(take.recipe):
+            if self._spare and self._has(take.recipe):
                 take.reply(self._spare)
-                self._spare = None
+                self._lent[take.seat], self._spare = self._spare, None
             else:
                 take.reply(None)
         idle = [seat for seat, idle in self._idle.items() if idle]

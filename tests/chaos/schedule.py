@@ -251,8 +251,11 @@ class Schedule:
         async def check():
             await trio.sleep(PROMPTLY)
             if (chat.faults, self.upsets) == before and not self.disk_failed:
-                ended = journal.read(chat.stored.id).ended
-                self.require(promise, all(id in ended for id in owed), f"{owed} did not all end {words}")
+                kept = journal.read(chat.stored.id)
+                # A session that was killed tells of the cancel when a stalled editor next asks.
+                stopped = kept.cancelled and not self.hub.running(chat.stored.id)
+                ended = stopped or all(id in kept.ended for id in owed)
+                self.require(promise, ended, f"{owed} did not all end {words}")
 
         before = (chat.faults, self.upsets)
         owed = [sent.prompt.id for sent in self.open_prompts(chat) if sent.acknowledged]

@@ -20,6 +20,11 @@ def test_the_promises_hold(first):
         assert not schedule.violations, report(seed, schedule)
 
 
+@pytest.mark.parametrize("seed", [6532, 7367, 7503])
+def test_rare_races_stay_mended(seed):
+    assert not (schedule := play(seed)).violations, report(seed, schedule)
+
+
 def test_every_kind_of_actor_gets_killed():
     kinds = {"pool", "file", "session", "conversation", "pi", "run", "tool", "dialog", "watchdog"}
     so_far = accumulate((play(seed).killed for seed in range(1000)), set.union)
