@@ -21,7 +21,7 @@ class Audience:
         self.saver = ""  # the editor that sent the turn's prompt, if it saves files
         self._mailbox, self._nursery = mailbox, nursery
         self._watches: dict[str, m.Watch] = {}
-        self._away: set[tuple[int, float] | None] = set()  # editors that left without quitting
+        self._away: set[tuple[int, int] | None] = set()  # editors that left without quitting
         self._vigil: trio.CancelScope | None = None
         self._shown: object = None
         self._seen: m.Cursor = (None, 0)

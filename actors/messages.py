@@ -15,7 +15,7 @@ Cursor = tuple[object, int]  # a transcript's identity, and its revision
 @dataclass(frozen=True, slots=True)
 class Editor:
     name: str
-    process: tuple[int, float] | None = None  # pid and start time of the editor itself, not of its relay
+    process: tuple[int, int] | None = None  # pid and identity of the editor itself, not of its relay
     saves: bool = False  # wants a `Write` for each file that its prompts change
     id: str = ""  # of one window
 

@@ -39,20 +39,23 @@ async def end(mark: str, turn: str | None) -> None:
             await trio.sleep(0.005)
 
 
-def editor_of(relay: int) -> tuple[int, float] | None:
-    """The nearest ancestor outside the relay's process group, all of which an editor may kill and live."""
+def editor_of(relay: int) -> tuple[int, int] | None:
+    """The nearest ancestor outside the relay's process group, all of which an editor may kill and live.
+
+    With its pid goes psutil's hash of it: `create_time` would move whenever the clock is set.
+    """
     with suppress(psutil.Error, OSError):
         group, process = os.getpgid(relay), psutil.Process(relay).parent()
         while process and process.pid > 1:
             if os.getpgid(process.pid) != group:
-                return process.pid, process.create_time()
+                return process.pid, hash(process)
             process = process.parent()
     return None
 
 
-def is_alive(pid: int, started: float) -> bool:
+def is_alive(pid: int, identity: int) -> bool:
     try:
         process = psutil.Process(pid)
-        return process.create_time() == started and process.status() != psutil.STATUS_ZOMBIE
+        return hash(process) == identity and process.status() != psutil.STATUS_ZOMBIE
     except psutil.Error:
         return False
