@@ -34,7 +34,9 @@ async def first(pi: Pi, info: Info) -> Info:
 
 
 async def again(live: Live) -> None:
-    live.info = await changeable(live.pi, live.info)
+    old, live.info = live.info, await changeable(live.pi, live.info)
+    if (old.model, old.thinking) != (live.info.model, live.info.thinking):
+        await live.warn_if_refused(live.choose("model", f"{live.info.model} {live.info.thinking}"))
     await live.conversation.tell(m.Described(live.info))
 
 

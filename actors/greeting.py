@@ -32,8 +32,21 @@ async def greet(live: Live) -> None:
         found, oldest = live.info.version or "this pi", ".".join(map(str, OLDEST_PI))
         raise Died(f"piact needs pi {oldest} or newer, not {found}. Upgrade it: `{recipe.INSTALL}`")
     live.info = await describe.first(pi, live.info)
+    await _keep_model(live)
+    # Such as a broken settings file, or another model in the place of one that is gone.
+    for warning in re.findall("^Warning: (.+)", pi.last_words, re.MULTILINE):
+        await live.say(warning, "warning", key=f"pi:{warning}")
     for prepare in slash.WAKINGS:
         await prepare(live)
+
+
+async def _keep_model(live: Live) -> None:
+    """pi restores the chosen model and thinking level only in a conversation that has a message."""
+    chosen, _, level = live.choices.get("model", "").rpartition(" ")
+    available = chosen in [model.id for model in live.info.models]
+    if available and not (await live.pi.call("get_state"))["messageCount"]:
+        await live.set_model(chosen, level)
+        live.info = await describe.changeable(live.pi, live.info)
 
 
 async def take_facts(live: Live, facts: Json) -> None:

@@ -1,5 +1,6 @@
 """A conversation's live pi, as its runs, dialogs and slash commands use it."""
 
+import os
 import uuid
 from collections.abc import Awaitable
 from dataclasses import dataclass, field, replace
@@ -33,6 +34,10 @@ class Live:
     info: Info = field(default_factory=Info)
     package_dir: str = ""
 
+    def short(self, path: str) -> str:
+        """A real path, as the user is shown it."""
+        return wire.scrub(path.removeprefix(os.path.realpath(self.stored.cwd) + "/"))
+
     async def say(self, text: str, level: Level = "info", key: str = "") -> None:
         await self.conversation.tell(m.Say(text, level, key))
 
@@ -55,6 +60,12 @@ class Live:
         choices = self.choices | {key: value}
         await self.conversation.ask(lambda reply: m.Chose(choices, reply))
         self.choices = choices
+
+    async def set_model(self, model: str, thinking: str = "") -> None:
+        provider, _, id = model.partition("/")
+        await self.pi.call("set_model", provider=provider, modelId=id)
+        if thinking:
+            await self.pi.call("set_thinking_level", level=thinking)
 
     async def ask(self, dialog: Dialog) -> str | bool | None:
         """Put a question to the user. Cancelling this closes it in every editor."""

@@ -1,5 +1,6 @@
 """One attempt at a turn on one pi: a nursery of its prompts, tool calls, dialogs and watchdog."""
 
+import re
 import uuid
 from collections.abc import Awaitable, Callable
 
@@ -141,7 +142,10 @@ class Run:
                 await self._pi.operate("continue").wait()
             return
         name = slash.parse(prompt.text)[0]
-        command = any(c.name == name and c.source == "extension" for c in self._live.info.commands)
+        sources = [c.source for c in self._live.info.commands if c.name == name]
+        command = "extension" in sources
+        # Only a space ends a command's name for pi, which would give "/name\nmore" to the model.
+        text = re.sub(r"\s", " ", prompt.text, count=1) if sources else prompt.text
         if not command:
             parts = list(prompt.attachments)
             for supply in slash.CONTEXTS:
@@ -155,7 +159,7 @@ class Run:
         ]
         while True:
             try:
-                await self._pi.call("prompt", message=prompt.text, images=images, streamingBehavior="steer")
+                await self._pi.call("prompt", message=text, images=images, streamingBehavior="steer")
                 return
             except Refused as error:
                 if "compaction is in progress" not in str(error) or self.aborted:

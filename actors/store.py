@@ -4,11 +4,13 @@ import json
 import os
 import re
 import uuid
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+from actors import config
+from actors.errors import Refused
 from actors.launch import Launch
 
 
@@ -27,9 +29,17 @@ def resolve(launch: Launch, path: str, base: Path | None = None) -> Path:
     return Path(base or launch.cwd, path)
 
 
+def _option(launch: Launch, flag: str) -> str | None:
+    """One of pi's flags, which the user's `pi_command` may hold too."""
+    try:
+        return launch.option(flag) or replace(launch, args=config.command(launch)).option(flag)
+    except Refused:  # then no pi starts, and the user is told why
+        return None
+
+
 def agent_dir(launch: Launch) -> Path:
     return resolve(
-        launch, launch.option("--agent-dir") or launch.env.get("PI_CODING_AGENT_DIR") or "~/.pi/agent"
+        launch, _option(launch, "--agent-dir") or launch.env.get("PI_CODING_AGENT_DIR") or "~/.pi/agent"
     )
 
 
@@ -47,7 +57,7 @@ def settings(launch: Launch) -> dict[str, Any]:
 
 def custom_folder(launch: Launch) -> Path | None:
     """The one flat folder for all conversations, if the user has chosen one."""
-    chosen = launch.option("--session-dir") or launch.env.get("PI_CODING_AGENT_SESSION_DIR")
+    chosen = _option(launch, "--session-dir") or launch.env.get("PI_CODING_AGENT_SESSION_DIR")
     chosen = chosen or settings(launch).get("sessionDir")
     return resolve(launch, chosen) if chosen and isinstance(chosen, str) else None
 

@@ -2,13 +2,14 @@
 
 import json
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
 from loguru import logger
-from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError, with_config
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError, field_validator, with_config
 from pydantic.alias_generators import to_camel
-from pydantic_core import from_json
+from pydantic_core import PydanticUseDefault, from_json
 
 from actors.framing import MAX_LINE, Lines
 from actors.view import Json
@@ -173,6 +174,15 @@ class UiRequest(Wire):
     widget_key: str = ""
     widget_lines: tuple[str, ...] | None = None
     text: str = ""
+
+    @field_validator("title", "message", "options", "placeholder", "prefill", "timeout", mode="wrap")
+    @classmethod
+    def _lenient(cls, value: Any, validate: Callable[[Any], Any]) -> Any:
+        """pi passes on whatever an extension gave it, and then waits for our answer."""
+        try:
+            return validate(value)
+        except ValidationError:
+            raise PydanticUseDefault from None
 
 
 @dataclass(slots=True)

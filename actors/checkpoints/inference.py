@@ -3,6 +3,7 @@
 import os
 import stat
 import time
+from collections import Counter
 from contextlib import suppress
 from dataclasses import replace
 
@@ -40,9 +41,11 @@ def infer(history: History, tree: WorkTree, baseline: Baseline, status: Status, 
     clean = {name for name in names - baseline.signatures.keys() if not _is_ignored(name, ignored)}
     new = status.untracked - status.tracked if status.head == baseline.head else set()
     committed = tree.checked_out(baseline.head, sorted(clean - new)[:MAX_FILES])
-    for name in sorted(names):
+    marks = {name: signature(f"{baseline.root}/{name}") for name in sorted(names)}
+    spellings = Counter((name.casefold(), mark) for name, mark in marks.items())
+    for name, mark in marks.items():
         path = f"{baseline.root}/{name}"
-        if (mark := signature(path)) and mark == baseline.signatures.get(name):
+        if mark and mark == baseline.signatures.get(name):
             continue
         try:
             if name not in baseline.signatures and name not in clean:
@@ -59,6 +62,8 @@ def infer(history: History, tree: WorkTree, baseline: Baseline, status: Status, 
             )
             if before == history.keep(after):
                 continue
+            if mark and spellings[name.casefold(), mark] > 1:  # removing the new name would remove the old
+                raise Uncovered("renamed on a disk that ignores letter case")
             if was_saved(path):
                 raise Uncovered("saved by an editor or another conversation meanwhile")
             changes.append(Change(path, before, history.keep(after), time.time(), inferred=True))

@@ -1,6 +1,7 @@
 """/approve, and the gate that every tool call passes."""
 
 import json
+import os
 from typing import get_args
 
 import trio
@@ -55,8 +56,9 @@ async def admit_call(live: Live, name: str, args: Json, kind: str) -> None:
 async def admit_write(live: Live, diff: Diff) -> None:
     if _mode(live) in ("edits", "all") and "edits" not in _allowed(live):
         old, new = (None if text is None else File(text.encode(), 0) for text in (diff.before, diff.after))
-        shown = await trio.to_thread.run_sync(files.unified, diff.path, old, new)
-        await _ask(live, "edits", f"{'Change' if old else 'Create'} {diff.path}?", shown, "diff")
+        name = live.short(os.path.realpath(diff.path))  # a link may lead out of the project
+        shown = await trio.to_thread.run_sync(files.unified, name, old, new)
+        await _ask(live, "edits", f"{'Change' if old else 'Create'} {name}?", shown, "diff")
     elif _mode(live) == "read-only":
         raise Refused("The user has made this conversation read-only.")
 

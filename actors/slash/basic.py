@@ -5,6 +5,7 @@ from pathlib import Path
 
 import trio
 
+from actors import reading
 from actors.errors import Refused
 from actors.live import Live
 from actors.slash.registry import built_in, one_of, pick
@@ -96,8 +97,7 @@ async def model(live: Live, wanted: str) -> str:
     if not matches:
         raise Refused(f"No model that you have credentials for matches {wanted!r}. /model lists them.")
     if chosen := matches[0] if wanted and len(matches) == 1 else await pick(live, "Model", matches):
-        provider, _, id = chosen.partition("/")
-        await live.pi.call("set_model", provider=provider, modelId=id)
+        await live.set_model(chosen)
     return f"Model: {chosen or live.info.model}"
 
 
@@ -113,9 +113,12 @@ async def thinking(live: Live, level: str) -> str:
 @built_in(alone=True)
 async def retry(live: Live, _: str) -> str:
     """Continue a turn that failed or was cut off, without sending it again"""
-    if not (await live.pi.call("get_state"))["messageCount"]:
+    entries = await trio.to_thread.run_sync(reading.branch, live.stored)
+    if not (last := next((entry.message for entry in reversed(entries) if entry.message), None)):
         raise Refused("There is no turn to continue yet.")
-    await live.pi.operate("continue").wait()
+    # pi leaves a failed answer out of the next request. Any other would end it, which providers may refuse.
+    answered = last.stop_reason in ("stop", "length")
+    await live.pi.operate("continue", text="Go on from where you stopped." if answered else "").wait()
     return ""
 
 

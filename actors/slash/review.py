@@ -1,13 +1,12 @@
 """/diff, /undo, /redo and /rewind."""
 
-import os
 import re
 from dataclasses import replace
 
 import trio
 
 from actors import messages as m
-from actors import reading, wire
+from actors import reading
 from actors.checkpoints import files
 from actors.checkpoints.history import Change, Checkpoint, History, inverse, joined, note_save
 from actors.errors import Refused
@@ -30,10 +29,6 @@ SCOPES = {
 }
 
 
-def _name(live: Live, path: str) -> str:
-    return wire.scrub(path.removeprefix(os.path.realpath(live.stored.cwd) + "/"))
-
-
 def _listing(lines: list[str]) -> str:
     more = [f"and {len(lines) - MAX_NAMES:,} more"] if len(lines) > MAX_NAMES else []
     return "".join(f"\n- {line}" for line in lines[:MAX_NAMES] + more)
@@ -45,12 +40,12 @@ def _brief(text: str) -> str:
 
 def _report(live: Live, plan: list[Change]) -> str:
     verbs = ["removed" if not c.after else "changed" if c.before else "restored" for c in plan]
-    lines = [f"{verb} {_name(live, change.path)}" for verb, change in zip(verbs, plan, strict=True)]
+    lines = [f"{verb} {live.short(change.path)}" for verb, change in zip(verbs, plan, strict=True)]
     return _listing(lines or ["no file needed a change"])
 
 
 def _uncovered(live: Live, points: list[Checkpoint]) -> str:
-    lines = [f"{_name(live, what)}: {why}" for point in points for what, why in point.uncovered.items()]
+    lines = [f"{live.short(what)}: {why}" for point in points for what, why in point.uncovered.items()]
     return f"\n\nNot covered:{_listing(list(dict.fromkeys(lines)))}" if lines else ""
 
 
@@ -66,9 +61,9 @@ async def diff(live: Live, scope: str) -> str:
         for change in changes:
             if len(text) <= MAX_DIFF:
                 text += files.unified(
-                    _name(live, change.path), history.load(change.before), history.load(change.after)
+                    live.short(change.path), history.load(change.before), history.load(change.after)
                 )
-        names = list(dict.fromkeys(_name(live, change.path) for change in changes))
+        names = list(dict.fromkeys(live.short(change.path) for change in changes))
         cut = f"\n\nThe diff is cut short. Its files:{_listing(names)}" if len(text) > MAX_DIFF else ""
         title = "This conversation" if whole else _brief(points[0].prompt)
         count = f"{len(names):,} file{'s' * (len(names) != 1)}"
@@ -138,6 +133,8 @@ async def rewind(live: Live, arguments: str) -> str:
     await live.pi.operate("rewind", entry=entry).wait()
     if any(kept.id == entry for kept in await trio.to_thread.run_sync(reading.branch, live.stored)):
         raise Refused(f"An extension kept the conversation from going back.{report}")
+    if live.info.model:  # or the next pi would take the one that this branch ends with
+        await live.warn_if_refused(live.set_model(live.info.model, live.info.thinking))
     await live.conversation.ask(lambda reply: m.Rewound(Prompt(f"rewound-{entry}", text), reply))
     return f"Went back to before {_brief(text)}. The model no longer knows what followed.{report}"
 
@@ -174,7 +171,7 @@ async def _revert(live: Live, since: float) -> str | None:
         if change.at >= since
     ]
     answer: object = ALL
-    if inferred := list(dict.fromkeys(_name(live, change.path) for change in changes if change.inferred)):
+    if inferred := list(dict.fromkeys(live.short(change.path) for change in changes if change.inferred)):
         why = f"They changed during a shell command, perhaps by your own hand:{_listing(inferred)}"
         options = (ALL, EXACT) if any(not change.inferred for change in changes) else (ALL,)
         answer = await live.ask(Dialog("", "select", "Revert these files too?", why, options))

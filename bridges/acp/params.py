@@ -13,7 +13,7 @@ from actors.wire import Wire
 def _absolute(path: str) -> str:
     if not os.path.isabs(path) or "\0" in path:
         raise ValueError(f"{path!r} must be an absolute path")
-    return path
+    return os.path.normpath(path)
 
 
 Absolute = Annotated[str, AfterValidator(_absolute)]

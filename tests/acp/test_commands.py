@@ -159,3 +159,41 @@ def test_an_untrusted_project_runs_nothing_until_the_user_trusts_it(home):
     editor.choose(editor.question(), "yes")
     turn.result(DEADLINE)
     wait_for(marker.exists, "the extension loads")
+
+
+def test_a_command_may_go_on_on_the_next_line_and_an_odd_dialog_is_still_asked(home):
+    home.install_extension(
+        """export default (pi) => pi.registerCommand("odd", { handler: async (text, ctx) =>
+        ctx.ui.notify(`${text} ${await ctx.ui.input("Which?", { placeholder: "x" })}`) });"""
+    )
+    editor = Editor(home)
+    editor.turn(session := editor.new_session(), "/odd\nbelow")
+    assert "below mine" in editor.said(editor.prompt(session, "mine")) and not home.model.requests()
+
+
+def test_the_chosen_model_outlives_pi_even_with_no_message_and_its_loss_is_told(home):
+    def next_model():
+        piact(home, "stop")
+        editor.turn(session, "hello")
+        return home.model.requests()[-1]["model"]
+
+    editor = Editor(home)
+    session = editor.new_session()
+    editor.call("session/set_config_option", sessionId=session, configId="model", value="scripted/beta")
+    assert next_model() == "beta"
+    for text in ("second", "/model alpha", "/rewind 1 conversation"):
+        editor.turn(session, text)
+    assert next_model() == "alpha"
+    (models := home.agent_dir / "models.json").write_text(models.read_text().replace("alpha", "gamma"))
+    assert next_model() != "alpha" and "Could not restore model scripted/alpha" in editor.text()
+
+
+def test_retry_never_ends_a_request_with_the_models_own_answer(home):
+    change_settings(home, compaction={"enabled": False})
+    editor = Editor(home)
+    editor.turn(session := editor.new_session(), script({"text": "half", "finish": "length"}))
+    editor.turn(session, "/retry")
+    assert [message["role"] for message in home.model.requests()[-1]["messages"][-2:]] == [
+        "assistant",
+        "user",
+    ]

@@ -25,6 +25,7 @@ def test_edits_asks_with_the_exact_diff_or_command_and_the_model_reads_a_reason(
         session, script(READ, edit("a.txt", "old", "new"), write("dir/b", "b"), bash("touch ran"))
     )
     question = editor.question()
+    assert question["params"]["toolCall"]["title"] == "Change a.txt?"
     assert "+new" in json.dumps(question) and path.read_text() == "old\n"
     editor.choose(question, "Allow once")
     editor.choose(editor.question(), "Reject")

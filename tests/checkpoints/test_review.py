@@ -193,3 +193,13 @@ def test_deleting_a_conversation_erases_its_checkpoints(fake_home):
     assert list(checkpoints.iterdir())
     editor.call("session/delete", sessionId=session)
     assert not list(checkpoints.iterdir())
+
+
+def test_undo_spares_a_file_that_was_renamed_only_in_letter_case(fake_home):
+    (fake_home.project / "readme").write_text("only copy")
+    git(fake_home, "init")
+    editor, session = chat(fake_home)
+    # Where case counts, a hard link gives one file both names, as a disk that ignores case does.
+    editor.turn(session, script(write("other", ""), bash("ln readme README || mv readme README")))
+    assert "ignores letter case" in command(editor, session, "/undo")
+    assert (fake_home.project / "README").read_text() == "only copy"

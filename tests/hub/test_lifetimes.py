@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import psutil
 import pytest
 
+from actors import processes
 from tests.support.acp import AcpError, Editor
 from tests.support.home import DEADLINE, alive, bash, pid_in, script, wait_for
 from tests.support.hub import assert_goes_on, chat, configure, gate, pi_of, piact, states, status
@@ -143,3 +144,17 @@ def test_a_conversation_with_no_prompt_leaves_no_file_for_pi_to_list(fake_home):
     piact(fake_home, "stop")
     assert not fake_home.session_files()
     assert editor.turn(session, "hello") == "end_turn"
+
+
+def test_a_session_dir_in_the_users_command_is_where_conversations_go(fake_home):
+    configure(fake_home, 'pi_command = "pi --session-dir ~/chats"')
+    editor, session, _ = chat(fake_home)
+    assert len(list(fake_home.root.glob(f"chats/*{session}.jsonl"))) == 1 and not fake_home.session_files()
+    assert [listed["sessionId"] for listed in editor.call("session/list")["sessions"]] == [session]
+
+
+def test_an_editor_is_still_known_after_the_clock_is_set(monkeypatch):
+    with subprocess.Popen(["cat"], stdin=subprocess.PIPE, start_new_session=True) as relay:
+        editor = processes.editor_of(relay.pid)
+    monkeypatch.setattr(psutil.Process, "create_time", lambda _: 1.0)
+    assert processes.is_alive(*editor) and not processes.is_alive(editor[0], editor[1] + 1)
