@@ -15,8 +15,8 @@ from actors.mailbox import Mailbox, Reply
 from actors.spawn import PIPE_SIZE, Spawned
 from actors.view import Json
 
-BURST_GAP = 0.001  # reads that come closer together than this are a burst
-BURST_PAUSE = 0.008  # lets a burst gather in the pipe, so that each step behind us handles it in bulk
+BURST_GAP = 0.001  # deltas that come closer together than this are a burst
+BURST_PAUSE = 0.025  # at most; lets a burst gather in the pipe, so that each later step handles it in bulk
 _ESCAPES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 
 
@@ -77,12 +77,10 @@ class Pi:
 
     async def _read(self, deliver: Callable[[list[wire.Record]], Awaitable[None]]) -> None:
         assert self.process.stdout
-        decoder, streak = wire.Decoder(), 0
-        while True:
-            asked = trio.current_time()
-            if not (data := await self.process.stdout.receive_some(PIPE_SIZE // 4)):
-                return
-            waited = trio.current_time() - asked
+        decoder, streak, last = wire.Decoder(), 0, 0.0
+        while data := await self.process.stdout.receive_some(PIPE_SIZE // 4):
+            before, last = last, trio.current_time()
+            dense = last - before < BURST_GAP * data.count(b"\n")
             records = decoder.feed(bytes(data))
             if not all(isinstance(record, wire.Response) for record in records):
                 await deliver(records)
@@ -93,9 +91,9 @@ class Pi:
                     else:
                         reply.fail(Refused(record.error))
             streaming = bool(records) and isinstance(records[-1], wire.Delta)
-            streak = streak + 1 if streaming and waited < BURST_GAP else 0
+            streak = streak + 1 if streaming and dense else 0
             if streak > 3 and len(data) < PIPE_SIZE // 4:
-                await trio.sleep(BURST_PAUSE)
+                await trio.sleep(min(streak * BURST_GAP, BURST_PAUSE))
 
     async def _read_stderr(self) -> None:
         assert self.process.stderr

@@ -21,6 +21,9 @@ TURNS = {
     "a write": lambda n: script(write("new.txt", str(n))),
     "a shell call that changes nothing": lambda n: script(bash("true")),
     "a shell call that changes a committed file": lambda n: script(bash(f"echo more >> 0/{n}.txt")),
+    "the same, if the model then takes 0.3 s": lambda n: script(
+        bash(f"echo more >> 1/{n}.txt"), {"hang": 0.3}
+    ),
 }
 
 

@@ -65,7 +65,7 @@ def _start_hub(listener: socket.socket, warm: bool) -> int:
         hub = subprocess.Popen(
             [sys.executable, *_HUB, *["--warm"] * warm],
             env={name: value for name, value in os.environ.items() if name not in places.MARKS},
-            stdin=listener,
+            stdin=listener.fileno(),
             stdout=output,
             stderr=output,
             start_new_session=True,

@@ -3,7 +3,7 @@
 import os
 import subprocess
 import tempfile
-from collections.abc import Collection
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from actors import places
@@ -12,6 +12,7 @@ from actors.checkpoints.files import File, Uncovered
 from actors.launch import Launch
 
 PATIENCE = 15
+MOST_NAMED = 200  # on a command line; for more, the whole commit is listed
 NO_COMMIT = "(initial)"
 
 
@@ -70,14 +71,16 @@ class WorkTree:
         command = ("diff-tree", "--ignore-submodules=all") if len(commits) == 2 else ("ls-tree",)
         return set(self._git(*command, "-r", "-z", "--name-only", *commits).split("\0")[:-1])
 
-    def checked_out(self, commit: str, names: Collection[str]) -> dict[str, File | Uncovered | None]:
+    def checked_out(self, commit: str, names: Sequence[str]) -> dict[str, File | Uncovered | None]:
         """These files as a checkout writes them, line endings and filters included."""
         found: dict[str, File | Uncovered | None] = dict.fromkeys(names)
         if names and commit != NO_COMMIT:
             with tempfile.TemporaryDirectory(dir=places.state_dir("scratch")) as scratch:
                 plain = ("-c", "core.splitIndex=false", "-c", "core.sparseCheckout=false")
                 index, listed = f"{scratch}/index", "\0".join(names)
-                self._git(*plain, "read-tree", commit, GIT_INDEX_FILE=index)
+                wanted = names if len(names) <= MOST_NAMED else ()
+                entries = self._git("--literal-pathspecs", "ls-tree", "-r", "-z", commit, "--", *wanted)
+                self._git(*plain, "update-index", "-z", "--index-info", input=entries, GIT_INDEX_FILE=index)
                 checkout = ("checkout-index", "-q", "-z", "--stdin", f"--prefix={scratch}/files/")
                 self._git(*plain, *checkout, input=listed, GIT_INDEX_FILE=index)
                 for name in names:

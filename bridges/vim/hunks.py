@@ -3,14 +3,14 @@
 import io
 import stat
 from dataclasses import dataclass, replace
-from difflib import SequenceMatcher
 from typing import NamedTuple, Self
 
+from patiencediff import PatienceSequenceMatcher
+
 from actors.checkpoints.files import File
-from bridges.text import common_ends, pictured
+from bridges.text import pictured
 
 MOST_SHOWN = 2 << 20  # bytes
-MOST_COMPARED = 10_000  # lines from the first change to the last; difflib is quadratic
 
 
 class Part(NamedTuple):
@@ -29,15 +29,11 @@ class Hunks:
     @classmethod
     def of(cls, before: File | None, after: File | None) -> Self:
         old, new = _lines(before), _lines(after)
-        head, tail = common_ends(old, new)
-        large = max(len(old), len(new)) - head - tail > MOST_COMPARED
-        if why := _indivisible(before, after) or "large: one hunk" * large:
+        if why := _indivisible(before, after):
             return cls(before, after, (Part(old, new, True),), why)
-        first, last = old[:head], old[len(old) - tail :]
-        old, new = old[head : len(old) - tail], new[head : len(new) - tail]
-        runs = SequenceMatcher(None, old, new).get_opcodes()
-        middle = [Part(old[a:b], new[c:d], kind != "equal") for kind, a, b, c, d in runs]
-        return cls(before, after, (Part(first, first, False), *middle, Part(last, last, False)))
+        runs = PatienceSequenceMatcher(None, old, new).get_opcodes()
+        parts = [Part(old[a:b], new[c:d], kind != "equal") for kind, a, b, c, d in runs]
+        return cls(before, after, tuple(parts))
 
     @property
     def open(self) -> list[int]:
