@@ -24,6 +24,13 @@ def card(dialog: Dialog) -> Json:
     return cards.note(dialog.id, prose(one_line(title)) or "A question", body, "pending")
 
 
+def answered(dialog: Dialog, value: str | bool | None) -> Json:
+    """Zed folds the card and forgets which button was pressed, so the title says it."""
+    words = value if isinstance(value, str) else {True: "Yes", False: "No", None: "Dismiss"}[value]
+    title = f"{card(dialog)['title']} → {prose(one_line(words))}"
+    return cards.closed(dialog.id, "completed" if value else "failed") | {"title": title}
+
+
 def permission(dialog: Dialog) -> Json:
     if dialog.kind == "confirm":
         choices = [("confirm", "Yes", "allow_once"), ("reject", "No", "reject_once")]

@@ -48,7 +48,7 @@ class Questions:
         on_card = self._settle(id)
         taken = dialog is not None and await self._window.answer(id, value)
         if on_card:
-            self._post(cards.closed(id, "completed" if taken and value else "failed"))
+            self._post(dialogs.answered(dialog, value) if dialog and taken else cards.closed(id))
         if not taken and (text := dialogs.typed(result)):
             self._post(self._renderer.say(_LATE, "warning", text))
 

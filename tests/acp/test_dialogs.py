@@ -31,6 +31,7 @@ def test_confirm_and_select_are_buttons_and_only_yes_is_yes(editor):
             editor.send(id=question["id"], error={"code": -32603, "message": "no"})
         assert answer in editor.said(turn)
         assert editor.cards()[0]["status"] == ("completed" if button in ("Yes", "green") else "failed")
+        assert editor.cards()[0]["title"].endswith(f"? → {button or 'Dismiss'}")
 
 
 def test_a_question_answered_in_another_editor_is_withdrawn(fake_home, editor):
