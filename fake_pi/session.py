@@ -92,7 +92,11 @@ class Session:
         if compaction := self.newest("compaction"):
             entries = entries[[entry["id"] for entry in entries].index(compaction["firstKeptEntryId"]) :]
             context.append({"role": "compactionSummary", "content": text_blocks(compaction["summary"])})
-        messages = (entry["message"] for entry in entries if entry["type"] == "message")
+        messages = (
+            entry.get("message") or {"role": "user", "content": entry["content"]}
+            for entry in entries
+            if entry["type"] == "message" or (entry["type"] == "custom_message" and entry["content"])
+        )
         return context + [m for m in messages if m.get("stopReason") not in ("error", "aborted")]
 
     def continued(self) -> bool:

@@ -2,12 +2,13 @@
 
 import re
 
-from actors.text import CONTROL, uncoloured
+from actors.text import CONTROL, fenced, uncoloured
 from actors.view import Image, Json
 
 _COLOUR = r"\x1b\[[0-9;:]*m"
 _CONTROLS_BUT_COLOUR = re.compile(f"(?!{_COLOUR})(?:{CONTROL})")
 _PLAIN_BYTES = b"\t\n\r" + bytes(byte for byte in range(0x20, 0x100) if byte not in (0x7F, 0xC2))
+_BLOCK = re.compile(r"^(`{3,})(\w*)\n(.*?)\n\1$", re.MULTILINE | re.DOTALL)
 _MARKUP = re.compile(
     r"""(?P<code>(?<!`)`[^`\n]+`(?!`))
     | (?<!\S)(?P<path>/[^\s`]+/[^\s`]*[^\s`.,:;)])(?!`)  # Zed would turn the -- in pi's paths into a dash
@@ -26,6 +27,17 @@ def prose(text: str) -> str:
     """Shown as it was written, line breaks included. Only `code` keeps its meaning."""
     lines = "\n".join(line.strip() for line in uncoloured(text).strip().splitlines())
     return _MARKUP.sub(_protected, lines).replace("\n", "  \n")
+
+
+def quotation(label: str, text: str) -> str:
+    """A fenced block, such as a diff, stays code, and stands between the quoted parts."""
+    first, *rest = _BLOCK.split(text)
+    parts = [label + prose(first)]
+    for language, body, after in zip(rest[1::4], rest[2::4], rest[3::4], strict=True):
+        parts += [fenced(uncoloured(body), language), prose(after)]
+    return "\n\n".join(
+        part if n % 2 else "> " + part.replace("\n", "\n> ") for n, part in enumerate(parts) if part
+    )
 
 
 def _protected(found: re.Match[str]) -> str:

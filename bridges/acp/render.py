@@ -6,7 +6,7 @@ from actors.ide.block import QUOTE_MARK
 from actors.text import fenced
 from actors.view import Draft, Item, Json, Level, Notice, Text, Tool, User
 from bridges.acp import cards
-from bridges.acp.markup import image_block, prose, text_block
+from bridges.acp.markup import image_block, quotation, text_block
 from bridges.acp.memo import Shown
 from bridges.acp.terminal import Terminal
 
@@ -64,7 +64,7 @@ class Renderer:
 
     def say(self, text: str, level: Level = "info", quoted: str = "") -> Json:
         """Words that are not the model's, set apart as a quotation."""
-        words = "> " + _LABELS[level] + prose(text).replace("\n", "\n> ")
+        words = quotation(_LABELS[level], text)
         return self._chunk(_AGENT, "", f"{words}\n\n{fenced(quoted)}" if quoted else words)
 
     def interrupted(self) -> None:

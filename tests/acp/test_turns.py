@@ -50,13 +50,10 @@ def test_a_prompt_during_a_turn_steers_it(home):
 
 def test_a_cut_off_answer_and_a_failure_show_and_retry_resends_nothing(fake_home, editor):
     session = editor.new_session()
-    assert (
-        editor.turn(session, "ONCE " + script({"text": "half", "finish": "length"}, {"text": "the rest"}))
-        == "max_tokens"
-    )
+    assert editor.turn(session, "ONCE " + script({"text": "half", "finish": "length"})) == "max_tokens"
     assert "cut off" in editor.text()
     assert editor.turn(session, "/retry") == "end_turn"
-    assert editor.text().endswith("the rest") and fake_home.model_saw().count("ONCE") == 1
+    assert editor.text().endswith("where you stopped.") and fake_home.model_saw().count("ONCE") == 1
     error = failure(editor.prompt(session, script({"status": 400})))
     assert error.code == -32603 and "scripted provider failure" in str(error)
     assert editor.text().count("scripted provider failure") == 1

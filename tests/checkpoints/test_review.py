@@ -67,6 +67,7 @@ def test_turns_are_undone_one_by_one_after_a_restart_and_the_users_edit_stays(ho
     editor.turn(session, script(edit("a.txt", "line 2\n", "two\n")))
     editor.turn(session, script(write("new/deep/b.txt", "b"), edit("a.txt", "line 5", "five")))
     last, whole = command(editor, session, "/diff"), command(editor, session, "/diff all")
+    assert "\n\n```diff\n--- " in last and "\n line 4\n-line 5\n+five\n" in last
     assert "+five" in last and "+two" not in last and "+five" in whole and "+two" in whole
     subprocess.run(["piact", "stop"], env=home.env, check=True)
     path.write_text(path.read_text().replace("line 9", "mine"))
