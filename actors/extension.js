@@ -4,9 +4,13 @@ import * as fs from "node:fs/promises";
 import { dirname } from "node:path";
 import * as sdk from "@earendil-works/pi-coding-agent";
 
+const MAX_REQUEST = 127 << 20; // Python drops a longer line unread, and so would never answer
+
 // Fails closed: no answer is never a yes.
 async function ask(ctx, request) {
-  const reply = JSON.parse(await ctx.ui.input("piact", JSON.stringify(request)) ?? '{"error":"Operation aborted"}');
+  const text = JSON.stringify(request);
+  if (Buffer.byteLength(JSON.stringify(text)) > MAX_REQUEST) throw new Error("Too large for this tool. Use the shell.");
+  const reply = JSON.parse(await ctx.ui.input("piact", text) ?? '{"error":"Operation aborted"}');
   if (reply.error) throw new Error(reply.error);
   return reply;
 }
@@ -16,21 +20,21 @@ export default function (pi) {
   const foreign = new Set(); // texts that other extensions send as the user
   const stamped = new Set();
   let expected = [];
-  let instructions = "";
   let turn = "";
-  let owned = false;
 
   const ownPath = () => pi.getCommands().find(({ name }) => name === "piact").sourceInfo.path;
 
+  const addServers = () => Object.entries(globalThis.piactSetup?.mcp ?? {}).forEach((server) => pi.registerMcpServer(...server));
+  addServers();
+
   const ops = {
     setup(request, ctx) {
-      owned = true;
-      instructions = request.instructions;
+      globalThis.piactSetup = request; // an extension's ctx.reload() loads this file afresh
       const untrusted = sdk.hasTrustRequiringProjectResources(ctx.cwd) && !ctx.isProjectTrusted();
       ctx.ui.setStatus("piact", JSON.stringify({
         version: sdk.VERSION, packageDir: sdk.getPackageDir(), askTrust: untrusted && trust.get(ctx.cwd) === null,
       }));
-      for (const [name, server] of Object.entries(request.mcp)) pi.registerMcpServer(name, server);
+      addServers();
     },
     expect(request) {
       turn = request.turn;
@@ -77,12 +81,13 @@ export default function (pi) {
   });
 
   pi.on("before_agent_start", (event) => {
+    const instructions = globalThis.piactSetup?.instructions;
     if (instructions) event.systemPromptOptions.sections.piact = instructions;
   });
 
   // This process owns one locked file, and may not wander to another.
   for (const event of ["session_before_switch", "session_before_fork"]) pi.on(event, (_, ctx) => {
-    if (!owned) return;
+    if (!globalThis.piactSetup) return;
     ctx.ui.notify("An extension tried to change conversations. Start or fork one from the editor instead.", "warning");
     return { cancel: true };
   });

@@ -103,3 +103,16 @@ def test_mcp_servers_serve_their_own_thread_only(home):
     assert "mcp__" not in json.dumps(home.model.requests()[-1])
     web.kill()
     web.wait()
+
+
+def test_an_extensions_reload_keeps_the_threads_servers_and_folders(home):
+    home.install_extension(
+        'export default (pi) => pi.registerCommand("r", { handler: (_, ctx) => ctx.reload() });'
+    )
+    editor, server = Editor(home), {"name": "mine", "command": sys.executable, "args": [SERVER], "env": []}
+    session = editor.new_session(additionalDirectories=["/srv/library"], mcpServers=[server])
+    editor.turn(session, "/r")
+    editor.turn(session, "hello")
+    assert "/srv/library" in home.model_saw() and "mcp__mine__" in json.dumps(
+        home.model.requests()[-1]["tools"]
+    )

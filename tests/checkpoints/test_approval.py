@@ -86,3 +86,10 @@ def test_a_save_made_while_the_question_waits_is_not_overwritten(fake_home):
     editor.choose(question, "Allow once")
     turn.result(DEADLINE)
     assert path.read_text() == "old\nmine\n" and "Read it again" in fake_home.model_saw()
+
+
+def test_a_write_too_large_to_be_asked_about_fails_and_does_not_hang(home):
+    (path := home.project / "zeros").write_bytes(bytes(20_000_000))  # seven times that, once escaped
+    editor, session = chat(home)
+    editor.turn(session, script(write("zeros", "small")))
+    assert "Use the shell" in home.model_saw() and path.stat().st_size == 20_000_000
