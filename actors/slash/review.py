@@ -18,6 +18,7 @@ from actors.view import Dialog, Prompt
 MAX_DIFF = 200_000  # characters
 MAX_NAMES = 40
 MAX_PROMPTS = 30
+REWOUND = "rewound-"  # starts the id of a prompt that /rewind gives back
 NOTHING = (
     "No turn has changed a file, as far as is known. Shell commands are covered only in a git work tree."
 )
@@ -135,7 +136,7 @@ async def rewind(live: Live, arguments: str) -> str:
         raise Refused(f"An extension kept the conversation from going back.{report}")
     if live.info.model:  # or the next pi would take the one that this branch ends with
         await live.warn_if_refused(live.set_model(live.info.model, live.info.thinking))
-    await live.conversation.ask(lambda reply: m.Rewound(Prompt(f"rewound-{entry}", text), reply))
+    await live.conversation.ask(lambda reply: m.Rewound(Prompt(f"{REWOUND}{entry}", text), reply))
     return f"Went back to before {_brief(text)}. The model no longer knows what followed.{report}"
 
 

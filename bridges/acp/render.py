@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from actors.ide.block import QUOTE_MARK
+from actors.slash.review import REWOUND
 from actors.text import fenced
 from actors.view import Draft, Item, Json, Level, Notice, Text, Tool, User
 from bridges.acp import cards
@@ -84,6 +85,8 @@ class Renderer:
                 yield from self._user(item)
             case Notice(_, _, text, level) if sent is None:
                 yield self.say(text, level)
+            case Draft(_, _, text, str(unsent)) if sent is None and unsent.startswith(REWOUND):
+                yield self.say("The prompt, to copy and edit:", quoted=text)
             case Draft(_, _, text, unsent) if sent is None and text:
                 yield self.say("This was not sent:" if unsent else "An extension suggests:", quoted=text)
         self._record(item, sent or 0)
