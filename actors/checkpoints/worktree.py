@@ -1,6 +1,7 @@
 """Asks git what differs in a work tree. Nothing here writes in the repository. These functions block."""
 
 import os
+import re
 import subprocess
 import tempfile
 from collections.abc import Sequence
@@ -14,6 +15,7 @@ from actors.launch import Launch
 PATIENCE = 15
 MOST_NAMED = 200  # on a command line; for more, the whole commit is listed
 NO_COMMIT = "(initial)"
+_VIMS_OWN = re.compile(r"\? (.*/)?(\.[^/]*)?\.(sw[k-p]|un~)", re.DOTALL)  # its swap and undo files
 
 
 @dataclass
@@ -57,10 +59,10 @@ class WorkTree:
                 status.head = line.split()[2]
             elif line.startswith(("1 ", "u ")):
                 status.tracked.add(line.split(" ", 8 if line[0] == "1" else 10)[-1])
+            elif line.startswith("! ") or _VIMS_OWN.fullmatch(line):
+                status.ignored.append(line[2:])
             elif line.startswith("? ") and not line.endswith("/"):  # with a slash, a repository of its own
                 status.untracked.add(line[2:])
-            elif line.startswith("! "):
-                status.ignored.append(line[2:])
         return status
 
     def between(self, old: str, new: str) -> set[str]:

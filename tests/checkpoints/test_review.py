@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import subprocess
 
@@ -125,6 +126,14 @@ def test_changes_that_a_shell_commits_are_covered_and_files_that_git_ignored_are
     editor.turn(session, script(bash(f"echo more >> clean; : > .gitignore; {commit}")))
     command(editor, session, "/undo", "Revert these too")
     assert contents(fake_home.project) == before
+
+
+def test_the_files_that_vim_keeps_beside_a_file_are_no_change_of_a_shell_commands(fake_home):
+    repository(fake_home)
+    (fake_home.project / ".dirty.swp").write_text("open in Vim")
+    editor, session = chat(fake_home)
+    editor.turn(session, script(bash("rm .dirty.swp; mkdir a; touch .swp a/.b.swo .c.un~ .d.svg e.swp")))
+    assert re.findall(r"\+\+\+ (.*)", command(editor, session, "/diff")) == [".d.svg", "e.swp"]
 
 
 def test_another_conversations_save_during_a_shell_command_is_left_out(fake_home):
