@@ -13,6 +13,13 @@ from actors.slash.registry import built_in, one_of, pick
 QUEUE_MODES = ("all", "one-at-a-time")
 
 
+@built_in()
+async def help(live: Live, _: str) -> str:
+    """List the commands"""
+    commands = sorted(live.info.commands, key=lambda command: command.name)
+    return "The commands:" + "".join(f"\n- /{one.name}: {one.description}".rstrip(": ") for one in commands)
+
+
 @built_in("instructions for the summary", alone=True)
 async def compact(live: Live, instructions: str) -> str:
     """Summarise the conversation, to free the model's context"""

@@ -21,6 +21,10 @@ class BuiltIn:
 
 
 BUILT_IN: dict[str, BuiltIn] = {}
+# RPC mode lacks these too, and would give them to the model.
+ONLY_IN_PI = re.compile(
+    "bug|clone|copy|fork|hotkeys|import|log(in|out)|new|quit|reload|resume|scoped-models|settings|share|tree"
+)
 
 
 Context = Callable[[Live, Prompt], Awaitable[Sequence[Attachment]]]

@@ -25,6 +25,14 @@ def test_only_the_answer_is_printed_and_it_streams_across_a_hub_crash(fake_home)
     assert rest.startswith("\n\n") and rest.endswith("\n") and "One" not in rest and "Hmm" not in rest
 
 
+def test_help_and_the_commands_of_pis_own_terminal_never_reach_the_model(fake_home):
+    assert "- /undo: " in piact(fake_home, "attach", "--ask", "/help").stdout
+    refused = piact(fake_home, "attach", "--ask", "/login walrus")
+    assert refused.returncode == 1 and "only in pi's own terminal" in refused.stderr
+    assert piact(fake_home, "attach", "--ask", "/newt is full").stdout == "Echo: /newt is full\n"
+    assert "walrus" not in fake_home.model_saw()
+
+
 def test_it_works_in_a_pipe_on_the_standard_library_alone(fake_home):
     def shell(command):
         done = subprocess.run(

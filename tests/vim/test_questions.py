@@ -4,7 +4,7 @@ from tests.support.home import bash
 from tests.support.vim import NORMAL, held
 
 GATE = """export default (pi) => {
-  pi.registerCommand("hi", { description: "greet", handler: async (_, ctx) => ctx.ui.notify("greetings") });
+  pi.registerCommand("go", { description: "greet", handler: async (_, ctx) => ctx.ui.notify("greetings") });
   pi.on("tool_call", async (event, ctx) => (await ctx.ui.confirm("Run it?\\nReally?", event.input.command))
     ? undefined : { block: true, reason: "refused" });
 };"""
@@ -71,8 +71,8 @@ def test_the_real_pi_offers_commands_asks_over_several_lines_and_keeps_its_model
     home.install_extension(GATE)
     vim = start(home=home)
     vim.shows("scripted/alpha")
-    vim.keys("/hi", "BSpace", "Tab")
-    assert vim.draft() == "/hi"
+    vim.keys("/g", "Tab")
+    assert vim.draft() == "/go"
     vim.keys("Enter")
     vim.says("ℹ greetings")
     vim.send(bash("printf 'a\\0b\\r'\nprintf '\\033[31mred'\necho"))
@@ -86,6 +86,6 @@ def test_the_real_pi_offers_commands_asks_over_several_lines_and_keeps_its_model
     vim.quit()
 
     vim = start(home=home)
-    vim.until(lambda: vim.eval("getcompletion('PiSend /h', 'cmdline')") == ["/hi"], "/hi is offered again")
+    vim.until(lambda: vim.eval("getcompletion('PiSend /g', 'cmdline')") == ["/go"], "/go is offered again")
     vim.finish()
     assert vim.eval("PiChatStatusModel()") == " scripted/beta " and vim.requests()[-1]["model"] == "beta"
