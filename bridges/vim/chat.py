@@ -25,8 +25,8 @@ from bridges.vim.review import Reviewer
 
 PAINT_SECONDS = 0.05  # a change shows at once; those that follow within this share one redraw
 FLOOD_LINES, FLOOD_SECONDS = 4, 0.1  # no one reads text that scrolls so fast, so it is drawn less often
-NEW = "pi chat: new session"
-NO_MODEL = "pi has no credentials for any model. Run `pi auth login` in a terminal, and try again."
+NEW = "new session"
+NO_MODEL = "pi has no credentials for any model. Run `pi` in a terminal, type /login, and try again."
 DISK_NEWS = {
     "changed": "reloaded {} (changed on disk)",
     "conflict": "{} changed on disk, but has unsaved changes. :e! takes the disk's text, :w! keeps yours.",
@@ -68,8 +68,7 @@ class Chat:
         id, whose = request.session or request.companion, ""
         if not id and self._keyed():
             id, whose = await trio.to_thread.run_sync(conversations.choose, request, self._options, launch)
-        title = "pi companion" if request.companion else "pi chat"
-        await self._find_or_create(id, title, fresh=not (whose or request.session))
+        await self._find_or_create(id, "", fresh=not (whose or request.session))
         if whose:
             self.panel.display.note("↻", f"resumed this {whose}'s pi session")
         for complaint in self._complaints.values():
@@ -115,12 +114,12 @@ class Chat:
             case "sessions":
                 await self._background(partial(self._list, request.text))
             case "resume":
-                await self._show(await self._client.open(self._launch(), request.id), "pi chat: resumed")
+                await self._show(await self._client.open(self._launch(), request.id), "resumed")
             case "new":
                 await self._find_or_create("", NEW, fresh=True)
             case "fork":
                 launch = replace(self._launch(), cwd=self._folder)
-                await self._show(await self._client.fork(launch, self.window.stored.id), "pi chat: forked")
+                await self._show(await self._client.fork(launch, self.window.stored.id), "forked")
             case unknown:
                 assert_never(unknown)
 
@@ -163,14 +162,14 @@ class Chat:
 
     # The conversation.
 
-    async def _find_or_create(self, id: str, title: str, fresh: bool) -> None:
+    async def _find_or_create(self, id: str, how: str, fresh: bool) -> None:
         launch = self._launch()
         if id:
             with suppress(NotFound):  # also of one that is being cleared, which only its first view tells
-                return await self._show(await self._client.open(launch, id), title, fresh)
-        await self._show(await self._client.create(launch, id or None, self._disposable()), title, fresh)
+                return await self._show(await self._client.open(launch, id), how, fresh)
+        await self._show(await self._client.create(launch, id or None, self._disposable()), how, fresh)
 
-    async def _show(self, window: Window, title: str, fresh: bool = False) -> None:
+    async def _show(self, window: Window, how: str, fresh: bool = False) -> None:
         try:
             view = await window.next()  # first, so that a refusal leaves the chat as it was
         except Refused:
@@ -179,6 +178,8 @@ class Chat:
         await self._leave(quit=False)
         window.launch = replace(window.launch, cwd=window.stored.cwd)
         self.window, self._file_told = window, ""
+        name = "pi companion" if self._request.companion else "pi chat"
+        title = f"{name}: {how}" if how else name
         self.panel = Panel(self._request.chat, self._channel.plugin, window, self._options, title)
         self._reviewer = Reviewer(window, self.panel)
         await self.panel.take(view)

@@ -27,7 +27,7 @@ class Panel:
         where = os.path.normpath(os.path.join("~", labels.short_path(folder, env.get("HOME", "~"))))
         header = [title + f" ({label})" * bool(label), f"  in {brief(where, 1000)}", f"  {KEYS}"]
         self.display = Display(header, folder, options)
-        self.status = Status(label)
+        self.status = Status(title.partition(":")[0], label)
         self.state = State()
         self.hidden = False
         self._next_frame = trio.CancelScope()

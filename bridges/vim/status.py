@@ -5,15 +5,15 @@ from bridges.text import brief
 
 FRAMES = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
 FRAME_SECONDS = 0.125
-READY, ABORTED, STOPPED = "pi chat", "aborted", "agent stopped"
+ABORTED, STOPPED = "aborted", "agent stopped"
 
 
 class Status:
-    def __init__(self, label: str) -> None:
+    def __init__(self, name: str, label: str) -> None:
         self.since: float | None = None  # when the open turn began
         self.overdue = False
-        self.rest = READY  # what it says between turns
-        self._label = label
+        self.rest = name  # what it says between turns
+        self._name, self._label = name, label
 
     def begin(self, now: float) -> None:
         if self.since is None:
@@ -23,10 +23,10 @@ class Status:
         if self.since is None:
             return
         cancelled = any(outcome.reason == "cancelled" for outcome in list(state.ended.values())[-1:])
-        self.since, self.overdue, self.rest = None, False, ABORTED if cancelled else READY
+        self.since, self.overdue, self.rest = None, False, ABORTED if cancelled else self._name
 
     def revive(self) -> None:
-        self.rest = self.rest.replace(STOPPED, READY)
+        self.rest = self.rest.replace(STOPPED, self._name)
 
     def becomes_overdue(self, now: float, limit: float) -> bool:
         """True once in a turn."""

@@ -138,6 +138,10 @@ def test_vim_has_a_second_panel_for_the_tutor_of_its_own_folder(fake_home, progr
     assert "panel?" in stored and "a.txt (read it if you need its contents)." in stored
     vim.ex("PiClear")
     vim.until(lambda: "inline?" not in tutor(), "the tutor starts again")
+    assert tutor().startswith("pi companion: new session")
+    vim.becomes("PiChatStatusText()", "pi companion")
+    chat, panel = (vim.eval(f"winwidth(bufwinid('{name}'))") for name in ("__PiChat__", "__PiCompanion__"))
+    assert chat == panel >= 40 <= vim.eval("winwidth(1)")
     assert vim.eval("bufname()", after="PiOpen") == "__PiChat__"
     assert vim.eval("bufname()", after="PiCompanion") == "__PiCompanion__"
     vim.ex("PiClose")

@@ -18,7 +18,7 @@ if piact#option('markdown')
   let b:piact_fences = {}
 endif
 
-syntax region PiactHint matchgroup=PiactTitle start=/\%^pi chat.*/ end=/^$/
+syntax region PiactHint matchgroup=PiactTitle start=/\%^pi \%(chat\|companion\).*/ end=/^$/
 syntax region PiactPrompt matchgroup=PiactPromptMark start=/^❯/ end=/^$/ contains=PiactAttachment
 syntax match PiactAttachment /^  ⧉ .*/ contained
 syntax region piactToolCall start=/^  ⚙ / end=/^$/

@@ -22,15 +22,24 @@ function! piact#layout#show(panel) abort
   let spare = !vertical ? 8 : exists('g:pi_chat_width') ? 20 : 40
   let size = max([1, size > room - spare ? room / 2 : size])
   let [here, before] = [win_getid(), win_getid(winnr('#'))]
+  " The chat and the companion share one strip of the screen, since two would squeeze the file or each other.
+  let chats = filter(map(piact#chat#all(), 'piact#buffer#window(v:val.chat)'), 'v:val')
+  let sharing = a:panel.kind ==# 'chat' && !empty(chats)
   try
-    execute 'keepalt botright' size . (vertical ? 'vsplit' : 'split')
+    if sharing
+      noautocmd call win_gotoid(chats[0])
+      execute 'keepalt belowright' (vertical ? 'split' : 'vsplit')
+    else
+      execute 'keepalt botright' size . (vertical ? 'vsplit' : 'split')
+    endif
   catch /:E36:/
+    noautocmd call win_gotoid(here)
     call piact#ui#say('There is no room for another window. Close one, and try again.')
     return 0
   endtry
   call piact#buffer#enter(a:panel)
   execute 'setlocal' (vertical ? 'winfixwidth' : 'winfixheight')
-  let thinking = a:panel.kind ==# 'chat' ? piact#buffer#window(piact#chat#current().thinking) : 0
+  let thinking = a:panel.kind ==# 'chat' && !sharing ? piact#buffer#window(piact#chat#current().thinking) : 0
   if thinking && win_gotoid(thinking)  " it belongs under the chat too
     execute 'wincmd J | resize' winheight(0)
   endif
