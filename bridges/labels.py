@@ -22,6 +22,12 @@ def subject(item: Tool, folder: str) -> str:
     return json.dumps(args, ensure_ascii=False) if args else ""
 
 
+def headline(item: Tool, folder: str) -> str:
+    """On one line, where a script's lines must not read as one command."""
+    about = subject(item, folder).strip().replace("\n", " ⏎ ")
+    return f"{brief(item.name)} {brief(about)}".rstrip()
+
+
 def queued(prompt: Prompt) -> str:
     return f"↳ {'steering' if prompt.steer else 'queued'}: {brief(prompt.text)}"
 
@@ -30,7 +36,8 @@ def choices(dialog: Dialog) -> list[tuple[str, str | bool]]:
     """Each one's label, and the answer that it stands for."""
     if dialog.kind == "confirm":
         return [("Yes", True), ("No", False)]
-    return [(brief(option), option) for option in dialog.options]
+    numbered = enumerate(dialog.options, 1)  # some have their numbers already, as /rewind's do
+    return [(brief(option).removeprefix(f"{n}. "), option) for n, option in numbered]
 
 
 def usage(info: Info) -> str:

@@ -71,7 +71,7 @@ class Presenter:
 
 def _tool(tool: Tool, folder: str) -> list[Row]:
     mark, style = _TOOL_MARKS[tool.status]
-    rows = [(style, f"{mark} {brief(tool.name)} {brief(labels.subject(tool, folder))}".rstrip())]
+    rows = [(style, f"{mark} {labels.headline(tool, folder)}")]
     rows += _cut([(_SIGNS.get(row[:1], "dim"), f"  {row}") for row in diffs.preview(tool)], DIFF_ROWS)
     if tool.output.strip() and (tool.status == "failed" or tool.name not in labels.QUIET_TOOLS):
         output = [("dim", f"  │ {line[:300]}") for line in lines(tool.output)]

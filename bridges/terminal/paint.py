@@ -34,6 +34,9 @@ class Painter:
         # Without hyperlinks, a link shows where it leads. ANSI colours suit a light terminal and a dark.
         markdown = Markdown("", code_theme="ansi_dark", style=style, hyperlinks=False)
         markdown.parsed = _PARSER.parse(block["text"])
+        for token in (child for parent in markdown.parsed for child in parent.children or ()):
+            if token.type == "softbreak":  # a model means its line breaks, and pi's own terminal keeps them
+                token.type = "hardbreak"
         with self._console.capture() as captured:
             self._console.print(markdown)
         return _PADDING.sub("", captured.get().lstrip("\n"))

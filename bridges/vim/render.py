@@ -3,7 +3,7 @@
 from actors.text import fenced
 from actors.view import Dialog, Tool, User
 from bridges import diffs
-from bridges.labels import MARKS, QUIET_TOOLS, choices, short_path, subject
+from bridges.labels import MARKS, QUIET_TOOLS, choices, headline, short_path, subject
 from bridges.text import brief, counted, hanging, lines, pieces, plain
 from bridges.vim.context import as_typed
 from bridges.vim.options import Options
@@ -22,11 +22,10 @@ def user(item: User, folder: str) -> list[str]:
 
 
 def tool(item: Tool, options: Options, folder: str, unfolded: bool) -> list[str]:
-    about = subject(item, folder)
     if unfolded:
-        shown = hanging(f"  ⚙ {brief(item.name)}", about, "    ┆ ")
+        shown = hanging(f"  ⚙ {brief(item.name)}", subject(item, folder), "    ┆ ")
     else:
-        shown = [f"  ⚙ {brief(item.name)} {brief(about)}".rstrip()]
+        shown = [f"  ⚙ {headline(item, folder)}"]
     if unfolded or options.tool_diff:
         shown += _folded(diffs.preview(item), "    ", 0 if unfolded else options.tool_diff_max)
     if item.status != "running":
@@ -62,8 +61,7 @@ def question(dialog: Dialog, waiting: int) -> list[str]:
         code = lines(fenced(plain(dialog.message), dialog.syntax))
     elif dialog.message and dialog.kind != "editor":
         body += lines(f"({dialog.message})" if dialog.kind == "input" else dialog.message)
-    numbered = enumerate(choices(dialog), 1)  # some have their numbers already, as /rewind's do
-    offered = [f"┃ {n}. {label.removeprefix(f'{n}. ')}" for n, (label, _) in numbered]
+    offered = [f"┃ {n}. {label}" for n, (label, _) in enumerate(choices(dialog), 1)]
     more = f" ({waiting} more to come)" if waiting else ""
     end = f"┗ CTRL-A or :PiAnswer to answer{more}"
     return [f"┏ {first}", *(f"┃ {line}" for line in body), *code, *offered, end]

@@ -103,7 +103,7 @@ def test_commands_complete_a_paste_is_one_prompt_and_history_comes_with_the_conv
     chat.tmux("load-buffer", "-", ";", "paste-buffer", "-p", input="first\nsecond")
     chat.ends_with("first\n  second")
     chat.press("Enter")
-    chat.sees("Echo: first second", IDLE)
+    chat.sees("Echo: first\nsecond", IDLE)
     second = open_chat(fake_home, id)
     second.press("Up")
     second.ends_with("❯ first\n  second")

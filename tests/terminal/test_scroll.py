@@ -93,6 +93,14 @@ def test_after_a_rewind_the_transcript_is_printed_anew():
     assert keys(scroll.due(busy=False)) == ["", "u"]
 
 
+def test_lines_stay_apart_and_a_choice_has_one_number():
+    dialog = Dialog("d", "select", "Which?", options=("1. new", "old"))
+    items = (Text("a", 0, "one\n*two\nthree*"), Tool("t", 0, "bash", {"command": "cd a\nrm b\n"}))
+    event = Presenter(STORED, 20).event(View(False, items, State(dialogs=(dialog,))))
+    assert Painter().blocks(event["blocks"]).startswith("one\ntwo\nthree\n\n⚙ bash cd a ⏎ rm b\n")
+    assert answers.numbered(event["status"]["question"]) == ["  1. new", "  2. old"]
+
+
 def test_an_answer_must_mean_exactly_one_choice():
     question = {"choices": [(label, label) for label in ("Allow", "Allow always", "Reject")]}
     typed = ("", "al", "4", "allow", " R ", "2")
