@@ -37,14 +37,14 @@ def ps(as_json: bool) -> str:
     hub = status["hub"]
     restarts = sum(hub["restarts"].values())
     head = f"hub {hub['pid']}, piact {hub['version']}, editors: {hub['editors']}, restarts: {restarts}"
-    rows = [("ID", "STATE", "PI", "RESTARTS", "EDITORS", "FOLDER")] + [
+    rows = [("STATE", "PI", "RESTARTS", "EDITORS", "FOLDER", "ID")] + [
         (
-            row["id"],
             row["state"],
             str(row["pi_pid"] or "-"),
             str(sum(row["restarts"].values())),
             ", ".join(row["editors"]) or "-",
             home_relative(row["folder"]),
+            row["id"],  # last, since Vim's are most of a line long
         )
         for row in status["conversations"]
     ]

@@ -95,6 +95,9 @@ def _pi(launch: Launch) -> Iterator[Finding]:
         fix = f"Run `{recipe.INSTALL}`, or set pi_command in {places.config_file()}."
         yield Finding("FAULT", f"There is no program {command[0]}.", fix)
         return
+    if "Node.js v" in output and next(_node(launch)).verdict == "FAULT":
+        yield Finding("note", "It does not run on that Node.")
+        return
     yield (version := _version(output, OLDEST_PI, f"Run `{recipe.INSTALL}`."))
     if version.verdict == "ok":
         yield trio.run(_credentials, launch)

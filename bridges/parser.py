@@ -93,7 +93,7 @@ def completion(shell: str) -> str:
     parser = build()
     commands = next(action.choices for action in parser._actions if isinstance(action.choices, dict))
     # The shell expands what this prints, and an id comes from a file.
-    ids = shtab.cmd("piact ps | tail -n +3 | cut -d ' ' -f 1 | grep -xE '[A-Za-z0-9._-]+'")
+    ids = shtab.cmd("piact ps | tail -n +3 | sed 's/.* //' | grep -xE '[A-Za-z0-9._-]+'")
     kinds = {"FILE": shtab.FILE, "DIR": shtab.DIRECTORY, "ID": ids}
     for command in commands.values():
         for action in command._actions:

@@ -30,6 +30,12 @@ def test_no_credentials_and_a_broken_extension_each_have_their_fix(home):
     assert "no-such-module" in dict(faults(home))["pi"]
 
 
+def test_an_old_node_is_one_fault_though_pi_dies_of_it(fake_home):
+    fake_home.install_program("node", "echo v20.19.0")
+    fake_home.install_program("pi", "printf 'SyntaxError\\nNode.js v20.19.0' >&2; exit 1")
+    assert [subject for subject, _ in faults(fake_home)] == ["Node"]
+
+
 def test_old_programs_and_old_tools_each_have_their_fix(fake_home):
     home = fake_home
     versions = {"pi": "1.5.2", "node": "v20.19.0", "vim": "VIM 9.1 -job -channel", "nvim": "NVIM v0.6.1"}

@@ -49,12 +49,12 @@ def test_ps_shows_each_conversation_and_stop_ends_all_until_the_next_request(fak
     assert piact(fake_home, "ps").stdout == piact(fake_home, "stop").stdout == "No hub is running.\n"
     editor, session, pi = chat(fake_home)
     assert piact(fake_home, "ps").stdout.split("\n")[2].split() == [
-        session,
         "idle",
         str(pi),
         "0",
         "zed",
         "~/project",
+        session,
     ]
     turn = editor.prompt(session, script(gate("a")))
     wait_for((fake_home.root / "a.on").exists, "the tool runs")
