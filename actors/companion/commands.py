@@ -107,4 +107,4 @@ async def _reset(host: Host, project: Project, pane: Pane) -> str:
     async with question.opened(host) as window:
         os.link(project.transcript, archive := project.stamped("session"))  # it keeps pi's last words too
         await window.delete()
-    return f"The companion starts again. Its transcript is now {archive}"
+    return f"The companion starts again. The old transcript is in {archive}"

@@ -75,8 +75,10 @@ class Channel:
             self._owed.pop(request.id, None)
             reply = Event(refused=plain(str(error)), unsent=request.text)
             if request.do == "open":
-                await self.tell(Event(fatal=reply["refused"]), [line.number])
-                return self._link.end()
+                await self.tell(Event(fatal=reply["refused"]))
+                async for _ in self._link:  # until it quits: a hang-up would bring these lines back
+                    pass
+                return
         await self.tell(reply, [line.number])
 
     async def _list(self) -> list[tuple[str, str]]:

@@ -53,7 +53,8 @@ class Panel:
         for draft in (item for item in view.items if isinstance(item, Draft)):
             self.call("draft", draft.text.replace("\0", ""), draft.key)
         if len(view.state.editors) > max(len(self.state.editors), 1):
-            self.note(f"This conversation is shared: it is open in {', '.join(view.state.editors)}.")
+            editors = ", ".join(sorted(set(view.state.editors)))
+            self.note(f"This conversation is shared by {len(view.state.editors)} windows ({editors}).")
         # A quick turn can begin and end between two views.
         if view.state.busy or (not view.whole and view.state.ended != self.state.ended):
             self.status.begin(trio.current_time())

@@ -150,6 +150,9 @@ def test_the_picker_offers_open_conversations_first_and_quitting_stops_only_the_
 def test_an_unknown_id_and_a_missing_terminal_are_named(fake_home):
     Screen(fake_home, "piact attach nothing", columns=200).sees("has the id 'nothing'", "exit 1")
     assert "needs a terminal" in piact(fake_home, "attach").stderr
+    assert "has the id 'nothing'" in piact(fake_home, "attach", "nothing", "--ask", "hi").stderr
+    piact(fake_home, "stop")
+    assert "crashed" not in fake_home.hub_log.read_text()
 
 
 def test_a_prompt_comes_back_when_pi_cannot_start(fake_home):
