@@ -47,6 +47,8 @@ def _parse(text: str, path: Path) -> Config:
         raise Refused(f"Fix `{name}` in {path}. The only settings are {', '.join(names)}.")
     if isinstance(values.get("pi_command"), str):
         values["pi_command"] = shlex.split(values["pi_command"])
+    if isinstance(values.get("approve"), str):
+        values["approve"] = values["approve"].lower()
     try:
         return TypeAdapter(Config).validate_python(values)
     except ValidationError as error:

@@ -65,7 +65,7 @@ def test_the_mode_and_what_was_allowed_outlive_the_hub_and_hold_in_a_fork(fake_h
 
 def test_the_configs_default_gates_a_new_conversation_and_a_cancel_is_no_yes(fake_home):
     (config := fake_home.root / ".config/piact/config.toml").parent.mkdir(parents=True)
-    config.write_text('approve = "edits"\n')
+    config.write_text('approve = "Edits"\n')
     editor, session = chat(fake_home)
     turn = editor.prompt(session, script(bash("touch ran")))
     question = editor.question()
