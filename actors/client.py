@@ -5,6 +5,7 @@ Both hide restarts. Every method may raise `Refused`, whose text is for the user
 
 import uuid
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Protocol, TypeVar
@@ -111,8 +112,9 @@ class Window:
     async def close(self, quit: bool = True) -> None:
         """Leave. If the user quit and this was the last editor, the turn is cancelled."""
         self.closed = True
-        if self._sessions.running(self.stored.id):
-            await self._sessions.address(self.stored).tell(m.Leave(self._editor, quit))
+        with suppress(Refused):
+            if self._sessions.running(self.stored.id) or (quit and journal.has_turn(self.stored.id)):
+                await self._ask(lambda reply: m.Leave(self._editor, quit, reply))
 
 
 class Client:
@@ -148,8 +150,9 @@ class Client:
         await self.sessions.pool.tell(Warm(launch))
 
     async def close(self, quit: bool) -> None:
-        while self._windows:
-            await self._windows.popitem()[1].close(quit)
+        async with trio.open_nursery() as nursery:
+            while self._windows:
+                nursery.start_soon(self._windows.popitem()[1].close, quit)
 
     async def _find(self, launch: Launch, id: str, path: Path | None) -> Stored:
         stored = self.sessions.running(id) or await trio.to_thread.run_sync(catalog.find, launch, id, path)

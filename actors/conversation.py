@@ -105,10 +105,11 @@ class Conversation:
                 await self._refresh()
                 self._removing = True
                 self._stop_then(lambda: self._remove(archive, removed), removed)
-            case m.Leave(editor, quit):
+            case m.Leave(editor, quit, reply):
                 self._left = True
                 if audience.leave(editor, quit):
                     self._abandon()
+                reply(None)
             case m.Abandoned():
                 if not audience.editors:
                     self._abandon()

@@ -19,7 +19,7 @@ from actors.errors import Refused, leaf
 from actors.live import Live
 from actors.mailbox import Mailbox, NoReply
 from actors.pi import Died, Pi
-from actors.pool import Report, Take, Warm
+from actors.pool import Report, Stay, Take, Warm
 from actors.run import Run
 from actors.spawn import spawn
 from actors.store import Stored
@@ -106,13 +106,19 @@ class Driver:
                 case o.Stop(force=True):
                     return
                 case o.Stop():
-                    leaving = self._ready and (self._live.config.parking or not self._live.info.models)
+                    leaving = self._ready
             if leaving and self._idle:
-                if not await processes.has_jobs(self._live.pi.mark) and self._idle and self._orders.empty:
-                    return
                 leaving = False
+                if await self._must_stay():
+                    await self._pool.tell(Stay(self._orders))
+                elif self._idle and self._orders.empty:
+                    return
             elif isinstance(order, o.Submit | o.Rested):
                 await self._pool.tell(Report(self._orders, self._idle))
+
+    async def _must_stay(self) -> bool:
+        live = self._live
+        return bool(live.info.models and not live.config.parking) or await processes.has_jobs(live.pi.mark)
 
     @property
     def _idle(self) -> bool:

@@ -81,6 +81,10 @@ def read(id: str) -> Journal | None:
     return None
 
 
+def has_turn(id: str) -> bool:
+    return bool((journal := read(id)) and journal.active)
+
+
 def issued(id: str) -> Stored | None:
     """A conversation that we have given out, even if it is empty and so has no file."""
     journal = read(id)

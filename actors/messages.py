@@ -82,6 +82,7 @@ class Remove:
 class Leave:
     editor: Editor
     quit: bool
+    reply: Reply[None]
 
 
 # From the driver.

@@ -37,7 +37,14 @@ class Report:
     idle: bool
 
 
-PoolMessage = Warm | Take | Report | Spawned  # the last: a spare that was started with the hub
+@dataclass(frozen=True, slots=True)
+class Stay:
+    """An idle pi that cannot be parked. It gives up its place, for which others would wait for ever."""
+
+    seat: Seat
+
+
+PoolMessage = Warm | Take | Report | Stay | Spawned  # the last: a spare that was started with the hub
 
 
 class Pool:
@@ -60,7 +67,7 @@ class Pool:
                 self._reclaim()
 
     async def _handle(self, message: PoolMessage) -> None:
-        if not isinstance(message, Report):
+        if isinstance(message, Warm | Take):
             with suppress(Refused):  # the driver tells the user
                 self._config = config.load()
         match message:
@@ -74,6 +81,8 @@ class Pool:
                 self._spare = Pi(message)
             case Take():
                 self._waiting.append(message)
+            case Stay(seat):
+                self._idle.pop(seat, None)
             case Report(seat, idle):
                 self._idle.pop(seat, None)
                 self._idle[seat] = idle

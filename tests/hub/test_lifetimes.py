@@ -128,6 +128,12 @@ def test_at_the_cap_a_prompt_waits_and_no_busy_pi_is_evicted(fake_home):
     assert "Continuing" not in editor.text()
 
 
+def test_pi_processes_that_cannot_be_parked_do_not_hold_up_the_next_for_ever(fake_home):
+    configure(fake_home, "max_live = 1\nparking = false")
+    editor, session, pi = chat(fake_home)
+    assert pi_of(editor, editor.new_session()) != pi == pi_of(editor, session)
+
+
 def test_a_turn_added_by_pi_in_a_terminal_is_picked_up(home):
     editor, session, _ = chat(home)
     terminal = ["pi", "-p", "--session", home.session_files()[0], "FROM-TERMINAL"]
