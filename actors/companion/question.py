@@ -8,7 +8,7 @@ import trio
 from actors import messages as m
 from actors.client import Client, Window
 from actors.companion.client import TutorClient
-from actors.errors import Refused
+from actors.errors import Refused, leaf
 from actors.host import Host
 from actors.transcript import now
 from actors.view import Dialog, Notice, Outcome, Prompt, Text, User, View
@@ -38,7 +38,7 @@ async def ask(host: Host, prompt: Prompt) -> None:
             outcome = await Turn(host, window, prompt.id, dialogs).follow()
             dialogs.cancel_scope.cancel()
     except* Refused as group:
-        raise group.exceptions[0] from None
+        outcome = Outcome("failed", str(leaf(group)))
     if outcome.reason != "done":
         raise Refused(outcome.error or f"The companion's answer was {outcome.reason.replace('_', ' ')}.")
 

@@ -22,12 +22,13 @@ def connect(url: str, token_file: str | None) -> int:
     # This machine's own token opens this machine, so no other is ever sent it.
     if not (found := tokens.find(token_file) or (access.is_loopback(server.host) and tokens.own())):
         raise Refused(f"Give the server's token, in {tokens.VARIABLE} or with --token-file.")
+    failure = "The connection was lost. A running turn goes on: open its thread again to see it."
     try:
-        if not trio.run(_talk, server, found[0]):
-            raise Refused("The connection was lost. A running turn goes on: open its thread again to see it.")
+        if trio.run(_talk, server, found[0]):
+            return 0
     except* (ConnectionRejected, OSError, trio.BrokenResourceError, trio.TooSlowError) as errors:
-        raise Refused(f"Cannot connect to {url}: {_reason(errors)}") from None
-    return 0
+        failure = f"Cannot connect to {url}: {_reason(errors)}"
+    raise Refused(failure)
 
 
 def _reason(error: BaseException) -> str:
