@@ -1,5 +1,6 @@
 """config.toml. It is read again for each pi that starts, so a change needs no restart."""
 
+import os
 import shlex
 from dataclasses import dataclass, field, fields
 from functools import lru_cache
@@ -59,8 +60,9 @@ def _parse(text: str, path: Path) -> Config:
 def command(launch: Launch) -> tuple[str, ...]:
     """What to run as pi."""
     try:
-        return (
-            launch.command or tuple(shlex.split(launch.env.get("PIACT_PI_COMMAND", ""))) or load().pi_command
+        program, *arguments = (
+            launch.command or shlex.split(launch.env.get("PIACT_PI_COMMAND", "")) or load().pi_command
         )
     except ValueError as error:
         raise Refused(f"Fix PIACT_PI_COMMAND, which is read as a shell would: {error}.") from None
+    return (os.path.expanduser(program), *arguments)

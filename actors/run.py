@@ -144,7 +144,7 @@ class Run:
         name = slash.parse(prompt.text)[0]
         sources = [c.source for c in self._live.info.commands if c.name == name]
         if not sources and slash.ONLY_IN_PI.fullmatch(name):
-            raise Refused(f"/{name} works only in pi's own terminal: run `pi`. /help lists what works here.")
+            raise Refused(f"/{name} works only in pi's own terminal. /help lists the commands here.")
         command = "extension" in sources
         # Only a space ends a command's name for pi, which would give "/name\nmore" to the model.
         text = re.sub(r"\s", " ", prompt.text, count=1) if sources else prompt.text

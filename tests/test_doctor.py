@@ -18,6 +18,12 @@ def test_a_sound_machine_has_nothing_to_fix_and_no_hub_is_started(home):
     assert not home.processes()
 
 
+def test_a_pi_command_under_the_home_folder_is_found(fake_home):
+    (config := fake_home.root / ".config/piact/config.toml").parent.mkdir(parents=True)
+    config.write_text('pi_command = "~/bin/pi --no-skills"')
+    assert faults(fake_home) == []
+
+
 def test_a_running_hub_is_seen(fake_home):
     Editor(fake_home)
     assert "Running, pid" in piact(fake_home, "doctor").stdout
