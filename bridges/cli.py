@@ -23,6 +23,9 @@ def run(argv: list[str]) -> int:
 
                 return boot.main(warm="--warm" in flags)
         return _parsed(argv)
+    except BrokenPipeError:  # as under `head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+        return 141
     except (Refused, OSError) as error:
         print(f"piact: {error}", file=sys.stderr)
         return 1

@@ -13,15 +13,12 @@ PAUSE = 0.1
 
 
 def show(last: int, follow: bool) -> int:
-    try:
-        for text in tail(places.log_file(), last):
-            print(plain(text.decode(errors="replace")), end="", flush=True)
-            if not follow:
-                break
-            if not text:
-                time.sleep(PAUSE)
-    except BrokenPipeError:  # as under `head`
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    for text in tail(places.log_file(), last):
+        print(plain(text.decode(errors="replace")), end="", flush=True)
+        if not follow:
+            break
+        if not text:
+            time.sleep(PAUSE)
     return 0
 
 

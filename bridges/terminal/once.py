@@ -26,9 +26,6 @@ def ask(target: list[str], question: str) -> int:
             if turn.ours:
                 hub.request("cancel")
             raise
-        except BrokenPipeError:  # as under `head`
-            os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
-            return 141
 
 
 def _piped() -> str:
