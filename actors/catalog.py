@@ -91,9 +91,7 @@ def _summary(path: str, updated: float, size: int) -> Summary | None:
     ]
     messages = (entry.message for entry in reading.entries(_lines_with(data, b'"user"')))
     first = next((message for message in messages if message and message.role == "user"), None)
-    typed = (
-        "" if first is None else (first.piact.text if first.piact else first.text()).strip() or "(no text)"
-    )
+    typed = (first.typed().strip() or "(no text)") if first else ""
     title = (names[-1] if names else None) or typed
     return Summary(header.id, Path(path), header.cwd, title[:1000], updated)
 

@@ -2,7 +2,6 @@
 
 import itertools
 import json
-import re
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import Any
@@ -13,11 +12,11 @@ from actors import processes, wire
 from actors.errors import Expected, Refused
 from actors.mailbox import Mailbox, Reply
 from actors.spawn import PIPE_SIZE, Spawned
+from actors.text import uncoloured
 from actors.view import Json
 
 BURST_GAP = 0.001  # deltas that come closer together than this are a burst
 BURST_PAUSE = 0.025  # at most; lets a burst gather in the pipe, so that each later step handles it in bulk
-_ESCAPES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 
 
 class Died(Expected):
@@ -66,7 +65,7 @@ class Pi:
 
     @property
     def last_words(self) -> str:
-        lines = _ESCAPES.sub("", self._stderr.decode(errors="replace")).strip().splitlines()
+        lines = uncoloured(self._stderr.decode(errors="replace")).strip().splitlines()
         return "\n".join(line[:500] for line in lines[-15:])
 
     async def _write(self) -> None:

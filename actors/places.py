@@ -9,6 +9,9 @@ from actors.errors import Refused
 # In the environment of a pi, and so of all that it starts: which hub, which pi and which of its turns.
 MARKS = HUB_MARK, PI_MARK, TURN_MARK = "PIACT_HUB", "PIACT_PI", "PIACT_TURN"
 
+# Python's arguments. Without -I, a project's own `actors` folder would shadow ours.
+RUN_PIACT = ("-I", "-m", "piact")
+
 
 def _xdg(variable: str, default: str) -> str:
     value = os.environ.get(variable, "")
@@ -27,6 +30,17 @@ def private(folder: str) -> str:
     if stat.S_IMODE(os.stat(folder).st_mode) != 0o700:
         os.chmod(folder, 0o700)
     return folder
+
+
+def owner_only(path: str, flags: int) -> int:
+    """An `opener` for `open`: a file that it creates is this user's alone."""
+    return os.open(path, flags, 0o600)
+
+
+def umask() -> int:
+    mask = os.umask(0o077)  # it can be read only by setting it
+    os.umask(mask)
+    return mask
 
 
 def state_dir(name: str = "") -> str:

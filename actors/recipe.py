@@ -5,6 +5,7 @@ import os
 import shutil
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from itertools import pairwise
 from pathlib import Path
 
 from actors import config, places, store
@@ -65,13 +66,9 @@ def _sources(launch: Launch) -> Iterator[Path]:
     """What a pi reads only once: it keeps an extension's code even when it changes conversations."""
     for folder in (store.agent_dir(launch), Path(launch.cwd, ".pi")):
         yield from (folder / name for name in _SETTINGS + _PACKAGES)
-        settings = store.settings_in(folder)
-        for listed in (settings.get("extensions"), settings.get("packages")):
-            for entry in listed if isinstance(listed, list) else ():
-                yield store.resolve(
-                    launch, str(entry.get("source") if isinstance(entry, dict) else entry), folder
-                )
-    for flag, value in zip(launch.args, launch.args[1:], strict=False):
+        for source in store.sources(folder, "extensions") + store.sources(folder, "packages"):
+            yield store.resolve(launch, source, folder)
+    for flag, value in pairwise(launch.args):
         if flag in ("-e", "--extension"):
             yield store.resolve(launch, value)
 

@@ -7,9 +7,9 @@ import uuid
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
-from actors import config
+from actors import config, places
 from actors.errors import Refused
 from actors.launch import Launch
 
@@ -55,6 +55,14 @@ def settings(launch: Launch) -> dict[str, Any]:
     return settings_in(agent_dir(launch)) | settings_in(Path(launch.cwd, ".pi"))
 
 
+def sources(folder: Path, kind: Literal["extensions", "packages"]) -> list[str]:
+    """Those that a folder's settings list."""
+    listed = settings_in(folder).get(kind)
+    if not isinstance(listed, list):
+        return []
+    return [str(entry.get("source") if isinstance(entry, dict) else entry) for entry in listed]
+
+
 def custom_folder(launch: Launch) -> Path | None:
     """The one flat folder for all conversations, if the user has chosen one."""
     chosen = _option(launch, "--session-dir") or launch.env.get("PI_CODING_AGENT_SESSION_DIR")
@@ -82,7 +90,7 @@ def replace_file(path: Path, data: bytes) -> None:
     """A reader, or a crash, finds the old text or the new one."""
     draft = path.with_name(f".{uuid.uuid4().hex}.tmp")
     try:
-        with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+        with open(draft, "xb", opener=places.owner_only) as file:
             file.write(data)
         draft.replace(path)
     except OSError:

@@ -1,6 +1,7 @@
-"""Text from a user, a file or a model stays text in a terminal, a status line or Markdown."""
+"""Text helpers. What comes from a user, a file or a model stays text in a status line or Markdown."""
 
 import re
+from typing import AnyStr
 
 CONTROL = (
     r"\x1b\[[0-?]*[ -/]*[@-~]?|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)?|[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]"
@@ -23,10 +24,25 @@ def _ticks(text: str, least: int) -> str:
 
 def code(text: str, limit: int = 200) -> str:
     line = one_line(text, limit)
-    ticks, pad = _ticks(line, 1), " " * ("`" in line)
+    ticks = _ticks(line, 1)
+    pad = " " if "`" in line else ""  # keeps its own backticks apart from ours
     return f"{ticks}{pad}{line}{pad}{ticks}" if line else ""
 
 
 def fenced(text: str, language: str = "") -> str:
     ticks, body = _ticks(text, 3), text.removesuffix("\n")
     return f"{ticks}{language}\n{body}\n{ticks}"
+
+
+def common_ends(old: list[AnyStr], new: list[AnyStr]) -> tuple[int, int]:
+    """How many lines the two share at the start, and then how many at the end."""
+    most = min(len(old), len(new))
+    head = max(most - 2, 0)  # a streaming block differs only in its last lines
+    if old[:head] != new[:head]:
+        head = 0
+    while head < most and old[head] == new[head]:
+        head += 1
+    tail = 0
+    while head + tail < most and old[-1 - tail] == new[-1 - tail]:
+        tail += 1
+    return head, tail

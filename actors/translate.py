@@ -119,15 +119,7 @@ class Translator:
                 key = tag.id if tag else self._key(f"u{at}")
                 self.arrived.add(key)
                 self.outcome = None
-                put(
-                    User(
-                        key,
-                        at,
-                        tag.text if tag else message.text(),
-                        _images(message),
-                        tag.attached if tag else (),
-                    )
-                )
+                put(User(key, at, message.typed(), _images(message), tag.attached if tag else ()))
             case "assistant":
                 self._assistant(message)
             case "toolResult":

@@ -6,7 +6,7 @@ from actors.errors import Refused
 from actors.journal import MAX_PROMPTS, Journal
 from actors.transcript import now
 from actors.translate import Translator
-from actors.view import Draft, Outcome, Prompt, User
+from actors.view import Draft, Outcome, Prompt, User, unsent_key
 
 MOST_ATTEMPTS = 2
 CANCELLED = Outcome("cancelled")
@@ -48,7 +48,7 @@ class Turns:
         else:
             journal.waiting = [*journal.waiting, prompt]
         changed_in = self.translator.transcript.changed_in
-        journal.unsent = [old for old in journal.unsent if changed_in(f"unsent:{old.id}") > seen]
+        journal.unsent = [old for old in journal.unsent if changed_in(unsent_key(old.id)) > seen]
 
     def begin_next(self) -> None:
         if not self.open and self.journal.waiting:
@@ -115,7 +115,7 @@ class Turns:
 
     def show_unsent(self) -> None:
         for prompt in self.journal.unsent:
-            if f"unsent:{prompt.id}" not in self.translator.transcript.items:
+            if unsent_key(prompt.id) not in self.translator.transcript.items:
                 self._draft(prompt)
 
     def _show(self, prompt: Prompt) -> None:
@@ -144,4 +144,4 @@ class Turns:
         self._draft(prompt)
 
     def _draft(self, prompt: Prompt) -> None:
-        self.translator.transcript.put(Draft(f"unsent:{prompt.id}", now(), prompt.text, prompt.id))
+        self.translator.transcript.put(Draft(unsent_key(prompt.id), now(), prompt.text, prompt.id))

@@ -94,12 +94,17 @@ class Notice:
 
 @dataclass(frozen=True, slots=True)
 class Draft:
-    """Text for the input box: an extension's, or a prompt that could not run (then the key has its id)."""
+    """Text for the input box: an extension's, or a prompt that could not run."""
 
     key: str
     at: int
     text: str
     unsent: str | None = None  # the id of the prompt that comes back
+
+
+def unsent_key(prompt: str) -> str:
+    """The key of the draft that gives back the prompt with this id."""
+    return f"unsent:{prompt}"
 
 
 Item = User | Text | Tool | Notice | Draft

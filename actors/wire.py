@@ -87,6 +87,10 @@ class Message:
     def text(self) -> str:
         return "\n".join([block.text for block in self.blocks() if block.type == "text"])
 
+    def typed(self) -> str:
+        """A user's message as it was typed, before pi expanded it."""
+        return self.piact.text if self.piact else self.text()
+
 
 @with_config(alias_generator=to_camel)
 @dataclass(slots=True)
@@ -135,7 +139,6 @@ class ToolEvent(Wire):
 
 class RunEvent(Wire):
     type: Literal["agent_start", "agent_settled"]
-    aborted: bool = False
 
 
 class Retry(Wire):

@@ -187,7 +187,7 @@ def _start_log() -> None:
         retention=2,
         diagnose=False,  # it would print variables, and so prompts and environments
         backtrace=False,
-        opener=lambda name, flags: os.open(name, flags, 0o600),
+        opener=places.owner_only,
     )
 
 
@@ -207,7 +207,7 @@ def main(spare: Spawned | None) -> int:
     _tune_memory()
     trio.run(daemon.run)
     if daemon.successor:
-        os.execv(daemon.successor, [daemon.successor, "-I", "-m", "piact", "hub"])
+        os.execv(daemon.successor, [daemon.successor, *places.RUN_PIACT, "hub"])
     listener.detach()  # it stays ours until we have gone, so that no new hub meets our locks
     return 0
 

@@ -5,8 +5,9 @@ from collections.abc import Iterable, Iterator
 
 from patiencediff import PatienceSequenceMatcher
 
+from actors.text import common_ends
 from actors.view import Diff, Tool
-from bridges.text import common_ends, plain
+from bridges.text import plain
 
 CONTEXT = 3
 _ROW = re.compile(r"(?: {4})?([-+ ]) *(\d+)(?: |$)")

@@ -17,7 +17,7 @@ from actors.launch import Launch
 from actors.pi import Died, Pi
 from actors.spawn import spawn
 from bridges import control
-from bridges.acp import options, setup
+from bridges.acp import setup
 from bridges.acp.finding import own_launch
 
 TIMEOUT = 60
@@ -182,7 +182,7 @@ def _old_plugin() -> Iterator[Finding]:
 
 def old_packages(launch: Launch) -> Iterator[Finding]:
     for folder, flag in ((store.agent_dir(launch), ""), (Path(launch.cwd, ".pi"), " -l")):
-        for source in options.packages(folder):
+        for source in store.sources(folder, "packages"):
             for name, command in _OLD_PACKAGES.items():
                 if name in source:
                     yield Finding(

@@ -21,7 +21,7 @@ PAUSES = (0, 0.02, 0.05, 0.1, 0.25, 0.5, 1, 1, 2, 2, 4)  # before each try; long
 PARTING = 5.0  # seconds that the hub has for its last words, once the editor's input has ended
 PULSE = 2.0  # seconds between a hub's signs of life
 FROZEN = 20.0  # a hub that gives none for so long is replaced
-_HUB = ["-I", "-m", "piact", "hub"]
+_HUB = [*places.RUN_PIACT, "hub"]
 
 
 def dial() -> socket.socket | None:
@@ -61,7 +61,7 @@ def _start_hub(listener: socket.socket, warm: bool) -> int:
     import subprocess  # os.posix_spawn has no setsid in a Python built for old systems, as conda's is
 
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)  # the hub inherits this
-    with open(_crash_file(), "wb", opener=lambda name, flags: os.open(name, flags, 0o600)) as output:
+    with open(_crash_file(), "wb", opener=places.owner_only) as output:
         hub = subprocess.Popen(
             [sys.executable, *_HUB, *["--warm"] * warm],
             env={name: value for name, value in os.environ.items() if name not in places.MARKS},
@@ -89,12 +89,11 @@ def _crash_file() -> str:
 
 
 def hello(kind: str, args: list[str]) -> dict[str, object]:
-    os.umask(umask := os.umask(0o077))
     try:
         cwd = os.getcwd()
     except OSError:
         cwd = os.environ.get("PWD", "/")  # it is gone, which the hub will say
-    place = {"cwd": cwd, "env": dict(os.environ), "umask": umask, "args": args}
+    place = {"cwd": cwd, "env": dict(os.environ), "umask": places.umask(), "args": args}
     program = {"pid": os.getpid(), "python": sys.executable, "build": places.build()}
     return {"kind": kind, "id": os.urandom(8).hex(), **place, **program}
 

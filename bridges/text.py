@@ -1,7 +1,6 @@
 """Any text becomes lines that are safe and quick for an editor or a terminal to draw."""
 
 import re
-from typing import AnyStr
 
 LONGEST = 2000  # an editor's cost to wrap and highlight a line grows faster than the line
 _COLOUR = re.compile(r"\x1b\[[0-9;:]*[mK]")
@@ -46,17 +45,3 @@ def hanging(mark: str, text: str, indent: str = "  ") -> list[str]:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def common_ends(old: list[AnyStr], new: list[AnyStr]) -> tuple[int, int]:
-    """How many lines the two share at the start, and then how many at the end."""
-    most = min(len(old), len(new))
-    head = max(most - 2, 0)  # a streaming block differs only in its last lines
-    if old[:head] != new[:head]:
-        head = 0
-    while head < most and old[head] == new[head]:
-        head += 1
-    tail = 0
-    while head + tail < most and old[-1 - tail] == new[-1 - tail]:
-        tail += 1
-    return head, tail

@@ -11,6 +11,8 @@ from typing import Any, TypeVar
 from merge3 import Merge3
 from patiencediff import PatienceSequenceMatcher  # difflib's own matcher is quadratic
 
+from actors import places
+
 MAX_FILE = 32 << 20
 T = TypeVar("T")
 
@@ -72,7 +74,7 @@ def _create(path: Path, file: File) -> None:
     path.unlink(missing_ok=True)  # a crash may have left it
     if stat.S_ISLNK(file.mode):
         return os.symlink(file.data, path)
-    with open(path, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as draft:
+    with open(path, "xb", opener=places.owner_only) as draft:
         draft.write(file.data)
         os.fchmod(draft.fileno(), stat.S_IMODE(file.mode))
 

@@ -104,8 +104,7 @@ async def _apply(live: Live) -> None:
     if choice.id in ("", live.info.model) and choice.effort in ("", live.info.thinking):
         return
     if choice.id not in ("", live.info.model):
-        provider, _, id = choice.id.partition("/")
-        await live.pi.call("set_model", provider=provider, modelId=id)
+        await live.set_model(choice.id)
     if choice.effort:
         await live.pi.call("set_thinking_level", level=choice.effort)
     live.info = replace(await describe.changeable(live.pi, live.info), commands=live.info.commands)

@@ -7,7 +7,7 @@ from actors.ide import connection
 from actors.live import Live
 from actors.slash import registry
 from actors.slash.registry import built_in, waking
-from actors.view import Attachment, Prompt
+from actors.view import Attachment, Prompt, unsent_key
 
 SENT = "ide-sent"  # `DIGEST PROMPT_ID` of the newest block
 
@@ -48,6 +48,6 @@ async def _held(live: Live, sending: str = "") -> str:
     for item in reversed(view.items):
         if item.key == carrier:
             return digest
-        if item.key == f"unsent:{carrier}" or item.key.startswith("compaction"):
+        if item.key == unsent_key(carrier) or item.key.startswith("compaction"):
             return ""
     return digest if any(prompt.id == carrier for prompt in view.state.queue) else ""

@@ -109,7 +109,7 @@ async def rewind(live: Live, arguments: str) -> str:
     prompts = [
         (entry.id, entry.message) for entry in entries[::-1] if entry.message and entry.message.role == "user"
     ]
-    texts = [message.piact.text if message.piact else message.text() for _, message in prompts]
+    texts = [message.typed() for _, message in prompts]
     if not prompts:
         raise Refused("There is no prompt to go back to.")
     labels = [f"{n}. {_brief(text)}" for n, text in enumerate(texts[:MAX_PROMPTS], 1)]

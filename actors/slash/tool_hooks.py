@@ -10,9 +10,11 @@ from actors import messages as m
 from actors.dialogs import hook
 from actors.live import Live
 from actors.slash import approval
+from actors.text import common_ends
 from actors.view import Diff, Json
 
 WHOLE_DIFF = 32_000  # characters; of a larger file, only the changed part is stored with the conversation
+CONTEXT = 3  # lines
 
 
 @hook
@@ -50,18 +52,10 @@ async def wrote(live: Live, asked: Json) -> Json:
 
 
 def excerpt(diff: Diff) -> Diff:
-    """Without the lines that a large file's two texts share at either end, but for three of context."""
+    """Without the lines that a large file's two texts share at either end, but for some context."""
     if diff.before is None or len(diff.before) + len(diff.after) <= WHOLE_DIFF:
         return diff
     before, after = diff.before.split("\n"), diff.after.split("\n")
-    shared = _shared(before, after)
-    tail = _shared(before[shared:][::-1], after[shared:][::-1])
-    start, cut = max(shared - 3, 0), max(tail - 3, 0)
+    start, cut = (max(shared - CONTEXT, 0) for shared in common_ends(before, after))
     old, new = ("\n".join(lines[start : len(lines) - cut]) for lines in (before, after))
     return Diff(diff.path, old, new, start + 1)
-
-
-def _shared(old: list[str], new: list[str]) -> int:
-    return next(
-        (n for n, (a, b) in enumerate(zip(old, new, strict=False)) if a != b), min(len(old), len(new))
-    )

@@ -230,8 +230,7 @@ class Agent:
             await thread.window.send(command)
             await thread.outcome(lambda: thread.state.ended.get(command.id))
         elif selector == "model":
-            provider, _, model = value.partition("/")
-            await thread.window.call("set_model", provider=provider, modelId=model)
+            await thread.window.use(lambda live: live.set_model(value))
         else:
             await thread.window.call("set_thinking_level", level=value)
         return thread.status.selectors(await thread.window.wake())

@@ -11,7 +11,7 @@ from actors import places
 from actors.client import Client
 from actors.companion.client import TutorClient
 from actors.errors import Refused
-from bridges.acp import finding, jsonrpc, options, remote
+from bridges.acp import debug_log, finding, jsonrpc, remote
 from bridges.acp.agent import Agent, Call
 from bridges.acp.memo import Memo
 from bridges.acp.peer import Peer
@@ -24,7 +24,7 @@ async def serve(link: Link, client: Client) -> None:
     client.launch = finding.finding_pi(client.launch)
     if remote.is_remote(link):  # its process cannot be watched from here
         client.editor = replace(client.editor, process=None)
-    trace = partial(options.trace, client.launch)
+    trace = partial(debug_log.trace, client.launch)
     peer = Peer(link, _recall(link.hello.memo), trace)
     try:
         async with trio.open_nursery() as threads:

@@ -4,6 +4,7 @@ import os
 import shutil
 from dataclasses import replace
 
+from actors import places
 from actors.launch import Launch
 
 PATH_VARIABLE = "PIACT_PATH"
@@ -22,5 +23,4 @@ def finding_pi(launch: Launch) -> Launch:
 
 def own_launch() -> Launch:
     """With this process's folder and environment."""
-    os.umask(umask := os.umask(0o077))
-    return finding_pi(Launch(os.getcwd(), dict(os.environ), umask))
+    return finding_pi(Launch(os.getcwd(), dict(os.environ), places.umask()))

@@ -1,5 +1,6 @@
 """The answer to `initialize`."""
 
+from actors import places
 from actors.launch import Launch
 from actors.view import Json
 from bridges import __version__
@@ -51,7 +52,7 @@ def _login(editor: Initialize, launch: Launch, python: str) -> Json:
         method |= {"type": "terminal", "args": ["--terminal-login"], "env": {}}
     if editor.has("_meta", "terminal-auth"):
         env = {name: launch.env[name] for name in _LOGIN_VARIABLES if name in launch.env}
-        args = ["-I", "-m", "piact", "acp", "--terminal-login"]
+        args = [*places.RUN_PIACT, "acp", "--terminal-login"]
         method["_meta"] = {
             "terminal-auth": {"label": method["name"], "command": python, "args": args, "env": env}
         }

@@ -69,7 +69,7 @@ def _with_entry(text: str, old: Json | None) -> str:
     env = {name: os.environ[name] for name in _CARRIED if name in os.environ}
     env |= {finding.PATH_VARIABLE: os.pathsep.join(folders)} if folders else {}
     script = Path(sys.executable).with_name(NAME)
-    command, *args = [str(script), "acp"] if script.exists() else [sys.executable, "-I", "-m", NAME, "acp"]
+    command, *args = [str(script), "acp"] if script.exists() else [sys.executable, *places.RUN_PIACT, "acp"]
     if old is None:
         return jsonc.put(text, _ENTRY, {"type": "custom", "command": command, "args": args, "env": env})
     if old.get("command") != command:  # the user's own arguments after `acp` stay

@@ -7,7 +7,6 @@ from actors import store
 from actors.launch import Launch
 from actors.text import code
 from actors.view import Info
-from bridges.acp.options import packages
 
 _CONTEXT_FILES = ("AGENTS.override.md", "AGENTS.md", "CLAUDE.md")  # a folder's first one counts
 
@@ -29,7 +28,7 @@ def listing(launch: Launch, info: Info, folders: list[str]) -> str:
         "Skills": [c.name.removeprefix("skill:") for c in info.commands if c.source == "skill"],
         "Prompts": [f"/{c.name}" for c in info.commands if c.source == "prompt"],
         "Extensions": sorted({*installed, *(path for path in commanding if path.parent not in installed)}),
-        "Packages": packages(agent),
+        "Packages": store.sources(agent, "packages"),
     }
     lines = (
         f"**{title}:** " + ", ".join(code(str(name)) for name in names)

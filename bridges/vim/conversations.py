@@ -80,9 +80,7 @@ def _holds(summary: catalog.Summary, words: list[str]) -> bool:
         return True
     entries = reading.branch(store.Stored(summary.id, summary.path, summary.cwd))
     messages = (entry.message for entry in entries if entry.message)
-    said = "\n".join(
-        m.piact.text if m.piact else m.text() for m in messages if m.role in ("user", "assistant")
-    )
+    said = "\n".join(m.typed() for m in messages if m.role in ("user", "assistant"))
     return all(word in said.casefold() for word in missing)
 
 

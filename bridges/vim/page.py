@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from bridges.text import common_ends
+from actors.text import common_ends
 
 PATCH_LINES = 500  # the editor can take a key between patches
 
