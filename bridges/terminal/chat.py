@@ -143,7 +143,9 @@ class Chat:
         keys, mark, rows = _BUSY_KEYS if status["busy"] else _IDLE_KEYS, "❯ ", [*status["rows"]]
         if self._asking:
             keys, mark = "Enter answers · Esc dismisses", "answer: "
-            rows += [("magenta", line) for line in (self._asking["title"], *answers.numbered(self._asking))]
+            if live or self._asking["rows"][1:]:  # or else the title is just above
+                rows.append(("magenta", self._asking["title"]))
+            rows += [("magenta", line) for line in answers.numbered(self._asking)]
         elif question:
             keys = "send or clear this line to answer"
         rows.append(("dim", " · ".join(filter(None, (status["line"], keys)))))
