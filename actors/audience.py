@@ -11,6 +11,7 @@ from actors.transcript import Transcript
 from actors.view import Draft, State, View, Write
 
 UNATTENDED = 600.0  # seconds that a turn gets where no editor is known to be alive
+LOOK_EVERY = 0.5
 
 
 class Audience:
@@ -23,8 +24,8 @@ class Audience:
         self._watches: dict[str, m.Watch] = {}
         self._away: set[tuple[int, int] | None] = set()  # editors that left without quitting
         self._vigil: trio.CancelScope | None = None
-        self._shown: object = None
-        self._seen: m.Cursor = (None, 0)
+        self._shown: object = None  # the state and the writes, as last published
+        self._seen = m.Cursor(None, 0)
 
     def join(self, editor: m.Editor) -> None:
         self.editors[editor.id] = editor
@@ -34,12 +35,13 @@ class Audience:
     def watch(self, watch: m.Watch) -> None:
         self.join(watch.editor)
         self._watches[watch.editor.id] = watch
-        if watch.since and (watch.since[0] is not self._seen[0] or watch.since[1] > self._seen[1]):
-            self._seen = watch.since
+        since, seen = watch.since, self._seen
+        if since and (since.transcript is not seen.transcript or since.revision > seen.revision):
+            self._seen = since
 
     def seen(self, transcript: Transcript) -> int:
         """The latest revision that an editor is known to have been shown."""
-        return self._seen[1] if self._seen[0] is transcript.identity else 0
+        return self._seen.revision if self._seen.transcript is transcript.identity else 0
 
     def leave(self, editor: m.Editor, quit: bool) -> bool:
         """Returns whether the last editor has quit."""
@@ -59,9 +61,10 @@ class Audience:
         async def vigil(scope: trio.CancelScope) -> None:
             with scope:
                 known = [process for process in self._away if process]
-                until = trio.current_time() + (UNATTENDED if len(known) < max(len(self._away), 1) else 0)
+                all_known = self._away and None not in self._away
+                until = trio.current_time() + (0 if all_known else UNATTENDED)
                 while trio.current_time() < until or any(processes.is_alive(*process) for process in known):
-                    await trio.sleep(0.5)  # no portable call waits for a process that is not our child
+                    await trio.sleep(LOOK_EVERY)  # no portable call waits for a process that is not our child
                 await self._mailbox.tell(m.Abandoned())
 
         if not self._vigil:
@@ -83,18 +86,15 @@ class Audience:
         if (shown := (state, tuple(self.writes))) != self._shown:
             self._shown = shown
             transcript.revision += 1
-        cursor = (transcript.identity, transcript.revision)
+        cursor = m.Cursor(transcript.identity, transcript.revision)
         for id, watch in [(id, watch) for id, watch in self._watches.items() if watch.since != cursor]:
             del self._watches[id]
-            if whole := not watch.since or watch.since[0] is not transcript.identity:
-                everything = transcript.items.values()
-                items = tuple(
-                    [item for item in everything if not isinstance(item, Draft) or item.unsent in unsent]
-                )
+            saving = self.writes.values() if id == self.saver else ()
+            writes = tuple(Write(write.id, write.diff) for write in saving)
+            if watch.since and watch.since.transcript is transcript.identity:
+                view = View(False, transcript.since(watch.since.revision), state, writes)
             else:
-                assert watch.since
-                items = transcript.since(watch.since[1])
-            writes = tuple(
-                [Write(write.id, write.diff) for write in self.writes.values() if id == self.saver]
-            )
-            watch.reply((cursor, View(whole, items, state, writes)))
+                items = transcript.items.values()
+                current = [item for item in items if not isinstance(item, Draft) or item.unsent in unsent]
+                view = View(True, tuple(current), state, writes)
+            watch.reply((cursor, view))

@@ -23,6 +23,7 @@ class Summary:
 
 
 def page(launch: Launch, start: int, count: int) -> list[Summary]:
+    """Of the conversations in `launch.cwd` and its subfolders, newest first."""
     root = os.path.realpath(launch.cwd)
     prefix = store.folder_name(root).rstrip("-")
     files = []
@@ -99,5 +100,6 @@ def _summary(path: str, updated: float, size: int) -> Summary | None:
 def _lines_with(data: bytes, needle: bytes) -> Iterator[bytes]:
     end = 0
     while (at := data.find(needle, end)) >= 0:
-        end = data.find(b"\n", at) % (len(data) + 1)
+        if (end := data.find(b"\n", at)) < 0:
+            end = len(data)
         yield data[data.rfind(b"\n", 0, at) + 1 : end]

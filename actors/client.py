@@ -26,6 +26,7 @@ from actors.store import Stored
 from actors.view import Info, Json, Prompt, View
 
 R = TypeVar("R")
+MOST_ASKS = 4
 
 
 class Sessions(Protocol):
@@ -50,7 +51,7 @@ class Window:
 
     async def _ask(self, build: Callable[[Reply[R]], m.Message]) -> R:
         """Every request is safe to repeat, so one that a restart swallowed is made again."""
-        for _ in range(4):
+        for _ in range(MOST_ASKS):
             try:
                 return await self._sessions.address(self.stored).ask(build)
             except NoReply:

@@ -44,8 +44,8 @@ def _parse(text: str, path: Path) -> Config:
     from pydantic import TypeAdapter, ValidationError
 
     values, names = tomllib.loads(text), [setting.name for setting in fields(Config)]
-    for name in values.keys() - names:
-        raise Refused(f"Fix `{name}` in {path}. The only settings are {', '.join(names)}.")
+    if unknown := values.keys() - names:
+        raise Refused(f"Fix `{min(unknown)}` in {path}. The only settings are {', '.join(names)}.")
     if isinstance(values.get("pi_command"), str):
         values["pi_command"] = shlex.split(values["pi_command"])
     if isinstance(values.get("approve"), str):

@@ -1,6 +1,6 @@
 """The conversation actor. It outlives each pi, and waits for neither pi nor an editor."""
 
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from typing import assert_never
 
@@ -19,6 +19,7 @@ from actors.tether import Tether
 from actors.view import State, View
 
 REMOVED = "This conversation has been cleared or deleted."
+Action = Callable[[], Awaitable[None]]
 
 
 async def converse(stored: Stored, lock: Lock, mailbox: Mailbox[m.Message]) -> None:
@@ -28,10 +29,14 @@ async def converse(stored: Stored, lock: Lock, mailbox: Mailbox[m.Message]) -> N
     try:
         await keeper.open()
     except (Refused, OSError) as error:
-        return mailbox.close(error if isinstance(error, Refused) else Refused(str(error)))
+        return mailbox.close(_refusal(error))
     async with trio.open_nursery() as nursery:
         await Conversation(keeper, mailbox, Audience(mailbox, nursery)).run()
         nursery.cancel_scope.cancel()
+
+
+def _refusal(error: Refused | OSError) -> Refused:
+    return error if isinstance(error, Refused) else Refused(str(error))
 
 
 class Conversation:
@@ -39,8 +44,9 @@ class Conversation:
         self._keeper, self._mailbox, self._audience = keeper, mailbox, audience
         self._turns, self._translator = keeper.turns, keeper.turns.translator
         self._tether = Tether(keeper.turns)
-        self._when_stopped: list[tuple[Callable[[], None], Reply[None]]] = []
-        self._left = self._removing = False
+        self._when_stopped: list[tuple[Action | None, Reply[None]]] = []
+        self._left = False  # an editor has come and gone
+        self._removing = False
 
     async def run(self) -> None:
         while not self._mailbox.closed:
@@ -54,10 +60,12 @@ class Conversation:
                     await self._from_editor(message)
             except (Refused, OSError) as error:
                 if reply := getattr(message, "reply", None):
-                    reply.fail(error if isinstance(error, Refused) else Refused(str(error)))
+                    reply.fail(_refusal(error))
                 else:
                     self._tether.fail(str(error))
-            self._advance()
+            await self._after_stop()
+            if not self._mailbox.closed:
+                self._advance()
 
     async def _from_editor(self, message: m.FromEditor) -> None:
         audience = self._audience
@@ -99,7 +107,7 @@ class Conversation:
                 self._tether.pi.stop(force=False)
                 reply(None)
             case m.Park(reply=reply):
-                self._stop_then(lambda: None, reply)
+                self._stop_then(None, reply)
             case m.Remove(archive, removed):
                 await self._keeper.own()
                 await self._refresh()
@@ -145,7 +153,7 @@ class Conversation:
                 self._tether.losses = 0
                 if message.renew:
                     pi.stop()
-                    self._tether.wakers.append(Reply())
+                    self._tether.wakers.append(Reply())  # starts the next pi, though no one waits
             case m.Lost():
                 pi.lost = message
             case m.Say(text, level, key):
@@ -218,30 +226,31 @@ class Conversation:
         else:
             self._cancel()
 
-    def _stop_then(self, action: Callable[[], None], reply: Reply[None]) -> None:
+    def _stop_then(self, action: Action | None, reply: Reply[None]) -> None:
         self._cancel()
         self._tether.pi.stop()
         self._when_stopped.append((action, reply))
 
-    def _remove(self, archive: bool, reply: Reply[None]) -> None:
+    async def _remove(self, archive: bool, reply: Reply[None]) -> None:
         self._removing = False
-        self._keeper.remove(archive)
+        await self._keeper.remove(archive)
         self._keeper.lock.release()
         reply(None)
         self._mailbox.close(NotFound(REMOVED))
 
+    async def _after_stop(self) -> None:
+        while self._tether.pi.phase == "parked" and self._when_stopped:
+            action, reply = self._when_stopped.pop(0)
+            try:
+                if action:
+                    await action()
+                reply(None)
+            except OSError as error:
+                reply.fail(_refusal(error))
+
     def _advance(self) -> None:
         """Do whatever has become possible, then tell the disk, and only then the editors."""
         pi, turns, keeper, audience = self._tether.pi, self._turns, self._keeper, self._audience
-        while pi.phase == "parked" and self._when_stopped:
-            action, reply = self._when_stopped.pop(0)
-            try:
-                action()
-                reply(None)
-            except OSError as error:
-                reply.fail(Refused(str(error)))
-        if self._mailbox.closed:
-            return
         turns.begin_next()
         self._tether.advance(keeper.info)
         keeper.lock.record(pi.mark, turns.journal.turn if turns.open else "")

@@ -26,7 +26,8 @@ def stored(entries: Iterable[wire.Entry], info: Info) -> Info:
 
 
 async def first(pi: Pi, info: Info) -> Info:
-    models, info = pi.request("get_available_models"), await changeable(pi, info)
+    models = pi.request("get_available_models")
+    info = await changeable(pi, info)
     listed = (await models.wait())["models"]
     return replace(
         info, models=tuple(Model(_model_id(model), model.get("name") or model["id"]) for model in listed)
@@ -43,7 +44,8 @@ async def again(live: Live) -> None:
 async def changeable(pi: Pi, info: Info) -> Info:
     """All that a turn can change."""
     questions = ("get_state", "get_session_stats", "get_available_thinking_levels", "get_commands")
-    state, stats, levels, listed = [await reply.wait() for reply in list(map(pi.request, questions))]
+    replies = [pi.request(question) for question in questions]  # all at once, for one round trip
+    state, stats, levels, listed = [await reply.wait() for reply in replies]
     model = state.get("model") or {"provider": "unknown"}
     theirs = [
         Command(

@@ -31,7 +31,8 @@ async def ask(live: Live, request: wire.UiRequest) -> None:
     kind: Any = request.method
     text = request.message or request.placeholder or request.prefill or ""
     dialog = Dialog(request.id, kind, request.title or "", text, request.options)
-    with _answer(live, request) as answer, trio.move_on_after(max(request.timeout or math.inf, 0) / 1000):
+    seconds = max(request.timeout, 0) / 1000 if request.timeout else math.inf
+    with _answer(live, request) as answer, trio.move_on_after(seconds):
         match await live.ask(dialog):
             case bool(yes) if kind == "confirm":
                 answer["confirmed"] = yes

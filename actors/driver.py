@@ -25,6 +25,7 @@ from actors.spawn import spawn
 from actors.store import Stored
 
 SLOW_START = 4.0
+PARK_WITHOUT_LOGIN = 1.0  # soon, so that the next pi sees new credentials
 REFILL_PAUSE = 0.5  # lets the first answer begin before the next spare takes a core
 
 
@@ -53,7 +54,9 @@ class Driver:
         self._live: Live
         self._latest: Run | None = None
         self._errands: dict[trio.CancelScope, bool] = {}  # tasks that keep pi awake; True for dialogs
-        self._spare = self._listening = self._ready = False
+        self._on_spare = False
+        self._listening = False  # what pi says belongs to this conversation
+        self._ready = False
 
     async def run(self) -> None:
         failure: BaseException | None = None
@@ -66,8 +69,7 @@ class Driver:
             failure = leaf(group)
         finally:
             if self._pi:
-                cut_short = self._latest and self._latest.open and self._latest
-                await self._pi.end(cut_short.turn if cut_short else None if self._ready else "")
+                await self._end(self._pi)
             self._orders.close()
             with suppress(trio.WouldBlock):
                 self._pool.post(Report(self._orders, idle=False))
@@ -75,10 +77,18 @@ class Driver:
             await self._conversation.tell(self._lost(str(failure)))
             raise Died(str(failure).partition("\n")[0])
 
+    async def _end(self, pi: Pi) -> None:
+        if self._latest and self._latest.open:
+            await pi.kill(self._latest.turn)
+        elif self._ready:
+            await pi.end()
+        else:
+            await pi.kill()
+
     def _lost(self, reason: str) -> m.Lost:
         if self._ready:
             return m.Lost(reason)
-        unlucky = self._spare or "killed by signal" in reason
+        unlucky = self._on_spare or "killed by signal" in reason
         words = greeting.explain(reason, self._pi.last_words if self._pi else "", self._stored.cwd)
         return m.Lost(words, final=self._fresh or not unlucky)
 
@@ -125,8 +135,10 @@ class Driver:
         return not self._run and not self._errands
 
     def _patience(self) -> float:
-        """A pi without credentials goes soon, so that the next one sees a login."""
-        return math.inf if not self._ready else self._live.config.park_after if self._live.info.models else 1
+        """How long pi may go without an order before it is parked."""
+        if not self._ready:
+            return math.inf
+        return self._live.config.park_after if self._live.info.models else PARK_WITHOUT_LOGIN
 
     def _errand(
         self, work: Callable[[], Awaitable[None]], parent: trio.Nursery | None = None, dialog: bool = False
@@ -143,11 +155,13 @@ class Driver:
         (parent or self._tasks).start_soon(errand, name="dialog" if dialog else "request")
 
     async def _running(self) -> Run:
+        """The open run, or else a new one."""
+
         async def run(task_status: trio.TaskStatus[None]) -> None:
             async with trio.open_nursery() as nursery:
                 self._latest = mine = Run(self._live, nursery)
                 task_status.started()
-                await mine.last()
+                await mine.stay_open()
             self._orders.post(o.Rested())
 
         while not self._run:
@@ -180,7 +194,7 @@ class Driver:
                 self._pi = await self._pool.ask(
                     lambda reply: Take(self._orders, None if self._fresh else wanted, reply)
                 )
-            self._spare = self._pi is not None
+            self._on_spare = self._pi is not None
             store.ensure(self._stored)
             self._pi = self._pi or Pi(await spawn(wanted, self._stored.path))
             self._live = Live(
@@ -195,10 +209,10 @@ class Driver:
                 Recorder(self._stored.id, self._launch),
             )
             await self._conversation.tell(m.Spawned(self._pi.process.pid, self._pi.mark))
-            self._listening = not self._spare
+            self._listening = not self._on_spare
             self._tasks.start_soon(self._pi.serve, self._deliver, name="pipes")
             with trio.move_on_after(settings.start_timeout):
-                if self._spare:
+                if self._on_spare:
                     await self._pi.call("get_state")
                     self._listening = True  # what its extensions said so far belongs to no conversation
                     await greeting.switch(self._live)
@@ -247,6 +261,5 @@ class Driver:
             parent = run.tools.get(asked.get("call", "")) if run else None
             self._errand(lambda: dialogs.call_hook(live, request, asked), parent, dialog=True)
         else:
-            self._errand(
-                lambda: dialogs.ask(live, request), run.nursery if run and run.tools else None, dialog=True
-            )
+            parent = run.nursery if run and run.tools else None
+            self._errand(lambda: dialogs.ask(live, request), parent, dialog=True)

@@ -41,8 +41,12 @@ class Journal(BaseModel):
     ended: dict[str, Outcome] = {}
     choices: dict[str, str] = {}  # what slash commands chose for this conversation
 
+    @property
+    def owed(self) -> list[Prompt]:
+        return self.active + self.waiting
+
     def knows(self, id: str) -> bool:
-        return id in self.ended or any(prompt.id == id for prompt in self.active + self.waiting)
+        return id in self.ended or any(prompt.id == id for prompt in self.owed)
 
     def begin(self, prompt: Prompt) -> None:
         self.turn, self.attempts, self.cancelled = uuid.uuid4().hex, 0, False
@@ -102,7 +106,8 @@ def create(launch: Launch, id: str, disposable: bool, like: str = "") -> Stored:
     folder = Path(places.state_dir("disposable")) if disposable else store.folder(launch)
     stored = Stored(id, folder / store.file_name(id), launch.cwd, disposable)
     try:
-        Journal(stored=stored, choices=source.choices if like and (source := read(like)) else {}).save()
+        source = read(like) if like else None
+        Journal(stored=stored, choices=source.choices if source else {}).save()
     except OSError as error:
         raise Refused(f"Cannot write in {places.state_dir()}: {error.strerror}.") from None
     return stored

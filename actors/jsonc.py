@@ -32,8 +32,10 @@ def put(text: str, path: tuple[str, ...], value: object) -> str:
         text += (newline if text.strip("\ufeff") and not text.endswith("\n") else "") + "{}" + newline
     plain = _plain(text)
     opening, depth = plain.index("{"), 0
-    while (member := (members := _members(plain, opening)).get(path[depth])) and path[depth + 1 :]:
-        if plain[member.value] != "{":
+    while True:
+        members = _members(plain, opening)
+        member = members.get(path[depth])
+        if not member or depth == len(path) - 1 or plain[member.value] != "{":
             break
         opening, depth = member.value, depth + 1
     for name in reversed(path[depth + 1 :]):
@@ -46,7 +48,9 @@ def put(text: str, path: tuple[str, ...], value: object) -> str:
     # First in its object, so that no neighbour needs a new comma. A comment beside the brace stays there.
     beside = re.compile(r"[ \t]*//[^\r\n]*|").match(text, opening + 1)
     at = beside.end() if beside else opening + 1
-    ending = "," if members else newline + step * depth if text[at] == "}" else ""
+    ending = "," if members else ""
+    if text[at] == "}":
+        ending = newline + step * depth
     return f"{text[:at]}{margin}{json.dumps(path[depth])}: {written}{ending}{text[at:]}"
 
 

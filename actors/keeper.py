@@ -31,9 +31,10 @@ class Keeper:
 
     async def open(self) -> None:
         found = journal.read(self.stored.id)
-        if not self.stored.path.exists() and not (found and found.stored == self.stored and not found.used):
+        never_began = found and found.stored == self.stored and not found.used
+        if not never_began and not self.stored.path.exists():
             raise NotFound("This conversation has been deleted.")
-        if found and (found.active or found.waiting):
+        if found and found.owed:
             with suppress(Refused):  # then its turn is a living owner's
                 await self.own()
         elif found:
@@ -47,7 +48,7 @@ class Keeper:
         await self.lock.acquire()
         if found := journal.read(self.stored.id):
             self._take(found)
-        if found and (found.active or found.waiting):
+        if found and found.owed:
             files = [path for path in (self.stored.path, journal.path_of(self.stored.id)) if path.exists()]
             await self.refresh()
             times = [path.stat().st_mtime for path in files]
@@ -89,26 +90,30 @@ class Keeper:
         try:
             self.turns.journal.save()
         except OSError as error:
+            path = journal.path_of(self.stored.id)
             with suppress(OSError):  # needs no space, and keeps the next owner from running what has ended
-                os.utime(journal.path_of(self.stored.id), (BEHIND, BEHIND))
-            raise Refused(
-                f"Cannot save the prompt in {journal.path_of(self.stored.id).parent}: {error.strerror}."
-            ) from None
+                os.utime(path, (BEHIND, BEHIND))
+            raise Refused(f"Cannot save the prompt in {path.parent}: {error.strerror}.") from None
         self._saved = self.turns.journal.model_copy()
 
     def save_if_possible(self) -> None:
         with suppress(Refused):  # tried again after each message; the user hears of it with the next prompt
             self.save()
 
-    def remove(self, archive: bool) -> None:
-        if archive and self.turns.translator.arrived and not self.stored.disposable:
-            id = store.archive(self.stored)
-            with suppress(FileNotFoundError):
-                history.folder_of(self.stored.id).rename(history.folder_of(id))
+    async def remove(self, archive: bool) -> None:
+        checkpoints = history.folder_of(self.stored.id)
+
+        def move_or_erase() -> None:
+            if archive and self.turns.translator.arrived and not self.stored.disposable:
+                id = store.archive(self.stored)
+                with suppress(FileNotFoundError):
+                    checkpoints.rename(history.folder_of(id))
+            if checkpoints.exists():
+                shutil.rmtree(checkpoints)
+
+        await trio.to_thread.run_sync(move_or_erase)
         self.stored.path.unlink(missing_ok=True)
         journal.path_of(self.stored.id).unlink(missing_ok=True)
-        if (checkpoints := history.folder_of(self.stored.id)).exists():
-            shutil.rmtree(checkpoints)
 
 
 def tidy(stored: Stored) -> None:
@@ -117,6 +122,7 @@ def tidy(stored: Stored) -> None:
         found = journal.read(stored.id)
         unowned = not journal.path_of(stored.id, "locks").exists()
         if found and not found.used and not found.active and unowned:
-            settings = ("model_change", "thinking_level_change")
-            if all(entry.type in settings for entry in reading.branch(stored)):
-                stored.path.unlink()
+            empty = ("session", "model_change", "thinking_level_change")
+            with stored.path.open("rb") as file:  # a fork may be long, so stop at its first message
+                if all(entry.type in empty for entry in reading.entries(file)):
+                    stored.path.unlink()

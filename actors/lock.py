@@ -11,6 +11,8 @@ from pathlib import Path
 from actors import places, processes
 from actors.errors import Refused
 
+RECORD_SIZE = 100  # one size, so that one write replaces it
+
 
 class Lock:
     def __init__(self, path: Path) -> None:
@@ -25,7 +27,8 @@ class Lock:
     async def acquire(self) -> None:
         while self._fd is None:
             fd = os.open(self._path, os.O_RDWR | os.O_CREAT, 0o600)
-            _, hub, mark, turn, *_ = *os.pread(fd, 200, 0).decode(errors="replace").split(), "", "", "", ""
+            fields = dict(enumerate(os.pread(fd, RECORD_SIZE, 0).decode(errors="replace").split()))
+            hub, mark, turn = fields.get(1, "unknown"), fields.get(2), fields.get(3, "")
             try:
                 fcntl.flock(fd, fcntl.LOCK_EX | fcntl.LOCK_NB)
                 if os.fstat(fd).st_nlink:  # otherwise its owner has just released it
@@ -34,7 +37,7 @@ class Lock:
                     self._fd = os.dup(fd)
             except BlockingIOError:
                 raise Refused(
-                    f"Another piact (process {hub or 'unknown'}) is running this conversation. "
+                    f"Another piact (process {hub}) is running this conversation. "
                     "Close it there, or end that process."
                 ) from None
             finally:
@@ -42,7 +45,7 @@ class Lock:
         self.record("", "")
 
     def record(self, mark: str, turn: str) -> None:
-        record = f"1 {os.getpid()} {mark} {turn}".ljust(100).encode()  # one size, so one write replaces it
+        record = f"1 {os.getpid()} {mark} {turn}".ljust(RECORD_SIZE).encode()
         if self._fd is not None and record != self._record:
             os.pwrite(self._fd, record, 0)
             self._record = record

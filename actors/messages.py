@@ -1,7 +1,7 @@
 """All that a conversation is told: by editors, by its pi's driver and by the hub."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from actors import wire
 from actors.launch import Launch
@@ -9,7 +9,12 @@ from actors.mailbox import Mailbox, Reply
 from actors.orders import Job, Order
 from actors.view import Dialog, Diff, Info, Item, Level, Prompt, State, View
 
-Cursor = tuple[object, int]  # a transcript's identity, and its revision
+
+class Cursor(NamedTuple):
+    """How far an editor has read."""
+
+    transcript: object  # its identity
+    revision: int
 
 
 @dataclass(frozen=True, slots=True)
@@ -183,7 +188,7 @@ class Rewound:
     reply: Reply[None]
 
 
-# From the hub.
+# From the hub, and from the conversation's own tasks.
 
 
 @dataclass(frozen=True, slots=True)

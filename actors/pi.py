@@ -15,6 +15,8 @@ from actors.spawn import PIPE_SIZE, Spawned
 from actors.text import uncoloured
 from actors.view import Json
 
+EXIT_GRACE = 1.0
+READ_SIZE = PIPE_SIZE // 4
 BURST_GAP = 0.001  # deltas that come closer together than this are a burst
 BURST_PAUSE = 0.025  # at most; lets a burst gather in the pipe, so that each later step handles it in bulk
 
@@ -77,40 +79,48 @@ class Pi:
     async def _read(self, deliver: Callable[[list[wire.Record]], Awaitable[None]]) -> None:
         assert self.process.stdout
         decoder, streak, last = wire.Decoder(), 0, 0.0
-        while data := await self.process.stdout.receive_some(PIPE_SIZE // 4):
+        while data := await self.process.stdout.receive_some(READ_SIZE):
             before, last = last, trio.current_time()
             dense = last - before < BURST_GAP * data.count(b"\n")
             records = decoder.feed(bytes(data))
             if not all(isinstance(record, wire.Response) for record in records):
                 await deliver(records)
             for record in records:
-                if isinstance(record, wire.Response) and (reply := self._replies.pop(record.id, None)):
-                    if record.success:
-                        reply(record.data if isinstance(record.data, dict) else {})
-                    else:
-                        reply.fail(Refused(record.error))
+                if isinstance(record, wire.Response):
+                    self._resolve(record)
             streaming = bool(records) and isinstance(records[-1], wire.Delta)
             streak = streak + 1 if streaming and dense else 0
-            if streak > 3 and len(data) < PIPE_SIZE // 4:
+            if streak > 3 and len(data) < READ_SIZE:
                 await trio.sleep(min(streak * BURST_GAP, BURST_PAUSE))
+
+    def _resolve(self, response: wire.Response) -> None:
+        if reply := self._replies.pop(response.id, None):
+            if response.success:
+                reply(response.data if isinstance(response.data, dict) else {})
+            else:
+                reply.fail(Refused(response.error))
 
     async def _read_stderr(self) -> None:
         assert self.process.stderr
         async for data in self.process.stderr:
             self._stderr = (self._stderr + data)[-16_000:]
 
-    async def end(self, turn: str | None) -> None:
-        """End pi, its servers and the tools of `turn`. With no turn, pi may first exit by itself."""
+    async def end(self) -> None:
+        """Let an idle pi exit by itself, then kill what is left of it."""
+        assert self.process.stdin
+        with trio.move_on_after(EXIT_GRACE, shield=True):
+            await self.process.stdin.aclose()
+            await self.process.wait()
+        await self.kill()
+
+    async def kill(self, turn: str = "") -> None:
+        """Kill pi, its servers and the tools of `turn`."""
         process = self.process
         assert process.stdin and process.stdout and process.stderr
         with trio.CancelScope(shield=True):
-            if turn is not None:
-                process.kill()
-            await process.stdin.aclose()
-            with trio.move_on_after(1):
-                await process.wait()
             process.kill()
+            await process.stdin.aclose()
             await process.wait()
-            await processes.end(self.mark, turn or "")
+            await processes.end(self.mark, turn)
             await process.stdout.aclose()
             await process.stderr.aclose()

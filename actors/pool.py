@@ -92,13 +92,13 @@ class Pool:
 
     def _discard(self) -> None:
         if self._spare:
-            self._endings.start_soon(self._spare.end, None)
+            self._endings.start_soon(self._spare.end)
             self._spare = None
 
     def _reclaim(self) -> None:
         for seat in [seat for seat in self._lent if seat.closed]:
             if (pi := self._lent.pop(seat)).process.returncode is None:
-                self._endings.start_soon(pi.end, None)
+                self._endings.start_soon(pi.end)
 
     def _balance(self) -> None:
         self._reclaim()

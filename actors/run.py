@@ -29,15 +29,17 @@ class Run:
         self.nursery = nursery
         self._live, self._pi = live, live.pi
         self.open = 0  # prompts that have not finished
-        self._expected: dict[str, Json] = {}
+        self._expected: dict[
+            str, Json
+        ] = {}  # by prompt id: the stamp and the context that our extension adds
         self._in_order = trio.StrictFIFOLock()  # pi takes overlapping prompts in any order
-        self._commands = list[trio.CancelScope]()
+        self._commands: list[trio.CancelScope] = []
         self._resumed = False
         self._settled = trio.Event()
         self._heard = trio.current_time()
         nursery.start_soon(self._watch, name="watchdog")
 
-    async def last(self) -> None:
+    async def stay_open(self) -> None:
         """The nursery's body. However it ends, no one starts a task in it afterwards."""
         try:
             await trio.sleep_forever()
@@ -80,8 +82,8 @@ class Run:
         await trio.sleep(GRACE)
         raise Died("pi did not stop when asked, so it was ended.")
 
-    def _hold(self, work: Callable[[], Awaitable[m.Finished | object]]) -> None:
-        """The run is over when the last of these is, and before anyone hears so."""
+    def _hold(self, work: Callable[[], Awaitable[m.Finished | None]]) -> None:
+        """Keep the run open for this work. It closes with the last, before that reports `Finished`."""
 
         async def hold() -> None:
             result = await work()
@@ -90,7 +92,7 @@ class Run:
             if not self.open:
                 self.over.set()
                 self.nursery.cancel_scope.cancel()
-            if isinstance(result, m.Finished):
+            if result:
                 with trio.move_on_after(GRACE, shield=True):
                     await self._live.conversation.tell(result)
 

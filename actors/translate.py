@@ -128,18 +128,10 @@ class Translator:
             case "custom" | "hookMessage" if message.display:
                 put(Notice(self._key("custom"), at, message.text()))
             case "bashExecution":
-                args, code = {"command": message.command}, message.exit_code
+                shell = Tool(self._key("shell"), at, "bash", {"command": message.command})
+                code = message.exit_code
                 put(
-                    Tool(
-                        self._key("shell"),
-                        at,
-                        "bash",
-                        args,
-                        "failed" if code else "done",
-                        message.output,
-                        (),
-                        code,
-                    )
+                    replace(shell, status="failed" if code else "done", output=message.output, exit_code=code)
                 )
 
     def _assistant(self, message: wire.Message) -> None:
@@ -157,10 +149,10 @@ class Translator:
         elif stop == "length":
             self.outcome = Outcome("cut_off")
             put(Notice(f"{key}:end", at, _CUT_OFF, "warning"))
+        elif stop == "aborted":
+            self.outcome = Outcome("cancelled")
         else:
-            self.outcome = (
-                Outcome("cancelled") if stop == "aborted" else None if self._running else Outcome("done")
-            )
+            self.outcome = None if self._running else Outcome("done")
 
     def _compacted(self, at: int, tokens: int | None) -> None:
         size = f" from {tokens:,} tokens" if tokens else ""
@@ -188,32 +180,34 @@ class Translator:
             return
         del self._running[call]
         output, details = result.text(), _object(result.details)
-        code = None
-        if tool.name == "bash":
-            exited = _EXIT.search(output[-40:]) if failed else None
-            code = int(exited[1]) if exited else None if failed else 0
+        code = _exit_code(output, failed) if tool.name == "bash" else None
         if (excess := len(output) - MAX_OUTPUT) > 0:
             output = (
                 f"{output[:MAX_OUTPUT]}\n[{excess:,} more characters are in pi's file of this conversation.]"
             )
-        match details.pop("piact", None):
-            case _ if failed or tool.diff:
-                diff = None if failed else tool.diff
-            case {
-                "path": str(path),
-                "before": str() | None as before,
-                "after": str(after),
-                "first_line": int(line),
-            }:
-                diff = Diff(path, before, after, line)
-            case _:
-                diff = None
+        stored_diff = _diff(details.pop("piact", None))
+        diff = None if failed else tool.diff or stored_diff
         status: Any = "failed" if failed else "done"
         self.transcript.put(
             Tool(
                 tool.key, tool.at, tool.name, tool.args, status, output, _images(result), code, diff, details
             )
         )
+
+
+def _exit_code(output: str, failed: bool) -> int | None:
+    if not failed:
+        return 0
+    exited = _EXIT.search(output[-40:])
+    return int(exited[1]) if exited else None
+
+
+def _diff(stored: Any) -> Diff | None:
+    """As our extension keeps it with a tool's result."""
+    match stored:
+        case {"path": str(path), "before": str() | None as old, "after": str(new), "first_line": int(line)}:
+            return Diff(path, old, new, line)
+    return None
 
 
 def _object(value: Any) -> Json:

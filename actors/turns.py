@@ -30,16 +30,14 @@ class Turns:
     @property
     def queue(self) -> tuple[Prompt, ...]:
         shown = self.translator.transcript.items
-        return tuple(
-            [prompt for prompt in self.journal.active + self.journal.waiting if prompt.id not in shown]
-        )
+        return tuple(prompt for prompt in self.journal.owed if prompt.id not in shown)
 
     def accept(self, prompt: Prompt, seen: int) -> None:
         """Prompts that were given back are forgotten now, if they were shown by revision `seen`."""
         journal = self.journal
         if journal.knows(prompt.id) or prompt.id in self.translator.arrived:
             return
-        if len(journal.active) + len(journal.waiting) >= MAX_PROMPTS:
+        if len(journal.owed) >= MAX_PROMPTS:
             raise Refused(f"{MAX_PROMPTS} prompts are waiting already. Let them run, or cancel them.")
         at_once = (built_in := slash.find(prompt.text)) and built_in.at_once
         joins = self.open and (prompt.steer or at_once) and not journal.cancelled
@@ -58,8 +56,9 @@ class Turns:
             self._show(prompt)
 
     def sending(self, id: str, command: bool) -> None:
-        self.journal.attempts += not self._counted
-        self._counted = True
+        if not self._counted:
+            self.journal.attempts += 1
+            self._counted = True
         for prompt in self.journal.active:
             if prompt.id == id and command:
                 self.journal.commands = self.journal.commands | {id}
@@ -73,8 +72,10 @@ class Turns:
                 self._end(prompt, CANCELLED)
             elif finished.error:
                 self._fail([prompt], finished.error)
+            elif finished.ran and self.translator.outcome:
+                self._end(prompt, self.translator.outcome)
             else:
-                self._end(prompt, (finished.ran and self.translator.outcome) or Outcome("done"))
+                self._end(prompt, Outcome("done"))
         if not self.open:
             self.translator.end_tools()
 
@@ -82,13 +83,12 @@ class Turns:
         """What pi has been given ends when pi says so, and all else now."""
         journal = self.journal
         journal.cancelled = self.open
-        for prompt in [
-            prompt for prompt in journal.active if prompt.id not in self.submitted
-        ] + journal.waiting:
+        held_back = [prompt for prompt in journal.active if prompt.id not in self.submitted]
+        for prompt in held_back + journal.waiting:
             self._end(prompt, CANCELLED)
 
     def fail(self, reason: str) -> None:
-        self._fail(self.journal.active + self.journal.waiting, reason)
+        self._fail(self.journal.owed, reason)
 
     def recover(self, reason: str) -> None:
         """pi has gone, and the translator has read its file. What stays open goes to the next pi."""

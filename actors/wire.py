@@ -80,9 +80,9 @@ class Message:
     piact: Tag | None = None
 
     def blocks(self) -> list[Block]:
-        return (
-            [Block(type="text", text=self.content)] if isinstance(self.content, str) else self.content or []
-        )
+        if isinstance(self.content, str):
+            return [Block(type="text", text=self.content)]
+        return self.content or []
 
     def text(self) -> str:
         return "\n".join([block.text for block in self.blocks() if block.type == "text"])
@@ -247,7 +247,9 @@ class Decoder:
                 self._skip("a line over the limit")
             elif line.strip() and not line.startswith(_REPEATS):
                 records += self._parse(line)
-        return records + self._deltas(block, parts) if parts else records
+        if parts:
+            records += self._deltas(block, parts)
+        return records
 
     def _deltas(self, block: tuple[bytes, bytes], parts: list[bytes]) -> list[Record]:
         try:
@@ -265,9 +267,8 @@ class Decoder:
                 return [model.model_validate(value)]  # type: ignore[list-item]
             event: Json = value.get("assistantMessageEvent") or {}
             if event.get("type") in ("text_delta", "thinking_delta"):
-                return [
-                    Delta(event["type"] == "thinking_delta", int(event["contentIndex"]), "" + event["delta"])
-                ]
+                text = "" + event["delta"]  # a TypeError, unless it is text
+                return [Delta(event["type"] == "thinking_delta", int(event["contentIndex"]), text)]
         except ValidationError as error:
             return self._skip(f"a {error.title} with a bad {error.errors()[0]['loc']}")
         except (ValueError, LookupError, TypeError, AttributeError):

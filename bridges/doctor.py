@@ -119,7 +119,7 @@ async def _credentials(launch: Launch) -> Finding:
     except* (Died, Refused):
         finding = Finding("FAULT", f"It does not start. {pi.last_words}", _MEND)
     finally:
-        await pi.end(None)
+        await pi.end()
     return finding
 
 

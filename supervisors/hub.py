@@ -65,8 +65,8 @@ class Hub:
 
     async def survey(self) -> dict[Session, tuple[State, int | None]]:
         """Each session's state and pi's pid. One that does not answer counts as busy."""
-        found = dict.fromkeys(self.sessions.values(), (State("starting", busy=True), None))
-        answers: dict[Session, tuple[State, int | None]] = dict(found)
+        answers: dict[Session, tuple[State, int | None]]
+        answers = dict.fromkeys(self.sessions.values(), (State("starting", busy=True), None))
 
         async def ask(session: Session) -> None:
             with suppress(NoReply, Refused):
@@ -74,7 +74,7 @@ class Hub:
 
         with trio.move_on_after(2):
             async with trio.open_nursery() as nursery:
-                for session in found:
+                for session in answers:
                     nursery.start_soon(ask, session)
         return {session: answer for session, answer in answers.items() if not session.mailbox.closed}
 

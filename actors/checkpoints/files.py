@@ -124,14 +124,18 @@ def unified(name: str, before: File | None, after: File | None) -> str:
         lines.append(f"@@ -{_span(hunk[0][1], hunk[-1][2])} +{_span(hunk[0][3], hunk[-1][4])} @@\n")
         for kind, old_start, old_end, new_start, new_end in hunk:
             lines += _signed(" " if kind == "equal" else "-", sides[0][old_start:old_end])
-            lines += _signed("+", [] if kind == "equal" else sides[1][new_start:new_end])
+            if kind != "equal":
+                lines += _signed("+", sides[1][new_start:new_end])
     return "".join(lines)
 
 
 def _span(start: int, end: int) -> str:
-    return str(end) if end - start == 1 else f"{start + (end > start)},{end - start}"
+    """A hunk's lines, counted from 1. An empty range is named by the line before it."""
+    if end - start == 1:
+        return str(end)
+    return f"{start + 1},{end - start}" if end > start else f"{start},0"
 
 
 def _signed(sign: str, lines: list[bytes]) -> list[str]:
-    ending = {True: "", False: "\n\\ No newline at end of file\n"}
-    return [sign + line.decode(errors="replace") + ending[line.endswith(b"\n")] for line in lines]
+    texts = (sign + line.decode(errors="replace") for line in lines)
+    return [text if text.endswith("\n") else text + "\n\\ No newline at end of file\n" for text in texts]

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from pydantic import BaseModel, ConfigDict
 
@@ -18,12 +18,18 @@ from actors.checkpoints import files
 from actors.checkpoints.files import Conflict, File, Uncovered
 from actors.errors import Refused
 
-MAX_AGE = 30 * 86400
+DAY = 86400
+MAX_AGE = 30 * DAY
 MAX_BYTES = 500 << 20  # for one conversation
 MAX_TOTAL = 2 << 30
 
 Kept = tuple[str, int] | None  # a text's hash and its mode; None if the file is absent
-Signature = tuple[int, int, int]  # inode, size and change time
+
+
+class Signature(NamedTuple):
+    inode: int
+    size: int
+    changed_ns: int
 
 
 @dataclass(frozen=True)
@@ -76,7 +82,7 @@ def signature(path: str) -> Signature | None:
         status = os.lstat(path)
     except OSError:
         return None
-    return status.st_ino, status.st_size, status.st_ctime_ns
+    return Signature(status.st_ino, status.st_size, status.st_ctime_ns)
 
 
 def joined(changes: Iterable[Change]) -> list[Change]:
@@ -169,10 +175,8 @@ class History:
         self.index.restoring = plan
         files.replace_all({change.path: self.load(change.after) for change in plan}, commit=self.save)
         for change in plan:
-            for folder in Path(change.path).parents if change.made and not change.after else ():
-                if folder.is_relative_to(change.made or ""):
-                    with suppress(OSError):
-                        folder.rmdir()
+            if change.made and not change.after:
+                _remove_empty(Path(change.path).parent, up_to=change.made)
         self.index.restoring = []
         self.save()
 
@@ -205,6 +209,13 @@ class History:
             (self.folder / name).unlink()
 
 
+def _remove_empty(innermost: Path, up_to: str) -> None:
+    for folder in (innermost, *innermost.parents):
+        if folder.is_relative_to(up_to):
+            with suppress(OSError):
+                folder.rmdir()
+
+
 def sweep() -> None:
     """Remove the checkpoints of the conversations that were used longest ago."""
     total = 0
@@ -214,7 +225,7 @@ def sweep() -> None:
             if total > MAX_TOTAL or time.time() - folder.stat().st_mtime > MAX_AGE:
                 shutil.rmtree(folder)
         for note in os.scandir(places.state_dir("saves")):
-            if time.time() - note.stat().st_mtime > 86400:
+            if time.time() - note.stat().st_mtime > DAY:
                 os.unlink(note)
 
 
@@ -222,9 +233,13 @@ def note_save(path: str) -> None:
     """An editor or a conversation has just written this file, so no shell command is to be blamed for it."""
     path = os.path.realpath(path)
     with suppress(OSError):
-        journal.path_of(path, "saves").write_text(str(signature(path)))
+        journal.path_of(path, "saves").write_text(_note_of(path))
 
 
 def was_saved(path: str) -> bool:
     note = journal.path_of(path, "saves")
-    return note.exists() and note.read_text() == str(signature(path)) != "None"
+    return os.path.lexists(path) and note.exists() and note.read_text() == _note_of(path)
+
+
+def _note_of(path: str) -> str:
+    return str(tuple(signature(path) or ()))

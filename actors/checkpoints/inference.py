@@ -25,20 +25,22 @@ def look(history: History, baseline: Baseline, status: Status, earlier: Baseline
         baseline.signatures[name] = mark = signature(path)
         if earlier and mark and earlier.signatures.get(name) == mark and name in earlier.kept:
             baseline.kept[name] = earlier.kept[name]
-            room -= mark[1]
-        elif len(baseline.kept) < MAX_FILES and (size := mark[1] if mark else 0) <= room:
+            room -= mark.size
+        elif len(baseline.kept) < MAX_FILES and (size := mark.size if mark else 0) <= room:
             with suppress(Uncovered):
                 baseline.kept[name] = history.keep(files.read(path))
                 room -= size
-                if mark and time.time_ns() - mark[2] < CLOCK_TICK:
+                if mark and time.time_ns() - mark.changed_ns < CLOCK_TICK:
                     baseline.signatures[name] = None
     return baseline
 
 
 def infer(history: History, tree: WorkTree, baseline: Baseline, status: Status, names: set[str]) -> None:
     """Add to the baseline's turn what has become of those files."""
-    ignored, uncovered, changes, room = tuple(baseline.ignored), {}, list[Change](), MAX_BYTES
-    clean = {name for name in names - baseline.signatures.keys() if not _is_ignored(name, ignored)}
+    changes: list[Change] = []
+    uncovered: dict[str, str] = {}
+    room = MAX_BYTES
+    clean = {name for name in names - baseline.signatures.keys() if not _is_ignored(name, baseline.ignored)}
     new = status.untracked - status.tracked if status.head == baseline.head else set()
     committed = tree.checked_out(baseline.head, sorted(clean - new)[:MAX_FILES])
     marks = {name: signature(f"{baseline.root}/{name}") for name in sorted(names)}
@@ -52,14 +54,13 @@ def infer(history: History, tree: WorkTree, baseline: Baseline, status: Status, 
                 continue  # git ignored it before, so its old text is unknown
             if name not in baseline.kept and name not in committed and name not in clean & new:
                 raise Uncovered("too much had changed to keep its old text")
-            if len(changes) >= MAX_FILES or (room := room - (mark[1] if mark else 0)) < 0:
+            if len(changes) >= MAX_FILES or (room := room - (mark.size if mark else 0)) < 0:
                 raise Uncovered("too much changed at once")
             after = files.read(path)
-            before = (
-                baseline.kept[name]
-                if name in baseline.kept
-                else history.keep(_old(committed.get(name), after))
-            )
+            if name in baseline.kept:
+                before = baseline.kept[name]
+            else:
+                before = history.keep(_old(committed.get(name), after))
             if before == history.keep(after):
                 continue
             if mark and spellings[name.casefold(), mark] > 1:  # removing the new name would remove the old
@@ -75,7 +76,7 @@ def infer(history: History, tree: WorkTree, baseline: Baseline, status: Status, 
         point.uncovered |= uncovered
 
 
-def _is_ignored(name: str, ignored: tuple[str, ...]) -> bool:
+def _is_ignored(name: str, ignored: list[str]) -> bool:
     return any(name == entry or (entry.endswith("/") and name.startswith(entry)) for entry in ignored)
 
 

@@ -15,6 +15,8 @@ from actors.slash.registry import built_in, one_of
 from actors.view import Dialog, Diff, Json, Verdict
 
 ONCE, REJECT, EXPLAIN = "Allow once", "Reject", "Reject and say why"
+WHY_NOT = Dialog("", "input", "Why not? The model will read this.")
+READ_ONLY = "The user has made this conversation read-only."
 MEANINGS = {
     "off": "pi runs tools without asking",
     "edits": "pi asks before anything that can change a file",
@@ -42,15 +44,13 @@ async def admit_call(live: Live, name: str, args: Json, kind: str) -> None:
     if mode == "off" or (kind == "read" and mode != "all"):
         return
     if mode == "read-only":
-        raise Refused("The user has made this conversation read-only.")
+        raise Refused(READ_ONLY)
     if kind != "write":
-        command = args.get("command") if name == "bash" else None
-        shown = (
-            (command, "sh")
-            if isinstance(command, str)
-            else (json.dumps(args, indent=2, ensure_ascii=False), "json")
-        )
-        await _ask(live, name, f"Run {name}?", *shown)
+        if name == "bash" and isinstance(command := args.get("command"), str):
+            shown, syntax = command, "sh"
+        else:
+            shown, syntax = json.dumps(args, indent=2, ensure_ascii=False), "json"
+        await _ask(live, name, f"Run {name}?", shown, syntax)
 
 
 async def admit_write(live: Live, diff: Diff) -> None:
@@ -60,7 +60,7 @@ async def admit_write(live: Live, diff: Diff) -> None:
         shown = await trio.to_thread.run_sync(files.unified, name, old, new)
         await _ask(live, "edits", f"{'Change' if old else 'Create'} {name}?", shown, "diff")
     elif _mode(live) == "read-only":
-        raise Refused("The user has made this conversation read-only.")
+        raise Refused(READ_ONLY)
 
 
 def _allowed(live: Live) -> list[str]:
@@ -77,11 +77,12 @@ async def _ask(live: Live, subject: str, title: str, shown: str, syntax: str) ->
         REJECT: "reject_once",
         EXPLAIN: "reject_once",
     }
-    answer = await live.ask(Dialog("", "select", title, shown, (*options,), syntax, (*options.values(),)))
+    answer = await live.ask(
+        Dialog("", "select", title, shown, tuple(options), syntax, tuple(options.values()))
+    )
     if answer == always:
         await live.choose("allowed", "\n".join([*_allowed(live), subject]))
+    elif answer == EXPLAIN and (reason := await live.ask(WHY_NOT)):
+        raise Refused(f"The user rejected this: {reason}")
     elif answer != ONCE:
-        reason = answer == EXPLAIN and await live.ask(
-            Dialog("", "input", "Why not? The model will read this.")
-        )
-        raise Refused(f"The user rejected this: {reason}" if reason else "The user did not allow this.")
+        raise Refused("The user did not allow this.")

@@ -8,7 +8,7 @@ import trio
 from actors import reading
 from actors.errors import Refused
 from actors.live import Live
-from actors.slash.registry import built_in, one_of, pick
+from actors.slash.registry import built_in, given_or_picked, one_of, pick
 
 QUEUE_MODES = ("all", "one-at-a-time")
 
@@ -103,7 +103,8 @@ async def model(live: Live, wanted: str) -> str:
     matches = exact or [id for id in ids if wanted.lower() in id.lower()]
     if not matches:
         raise Refused(f"No model that you have credentials for matches {wanted!r}. /model lists them.")
-    if chosen := matches[0] if wanted and len(matches) == 1 else await pick(live, "Model", matches):
+    chosen = matches[0] if wanted and len(matches) == 1 else await pick(live, "Model", matches)
+    if chosen:
         await live.set_model(chosen)
     return f"Model: {chosen or live.info.model}"
 
@@ -111,8 +112,7 @@ async def model(live: Live, wanted: str) -> str:
 @built_in("a level")
 async def thinking(live: Live, level: str) -> str:
     """Choose how hard the model thinks in this conversation"""
-    levels = live.info.thinking_levels
-    if level := one_of(level, levels) if level else await pick(live, "Thinking", levels):
+    if level := await given_or_picked(live, level, "Thinking", live.info.thinking_levels):
         await live.pi.call("set_thinking_level", level=level)
     return f"Thinking: {level or live.info.thinking}"
 
@@ -133,7 +133,7 @@ async def retry(live: Live, _: str) -> str:
 async def trust(live: Live, choice: str) -> str:
     """Decide whether pi may load this project's own settings and extensions"""
     question = f"Trust {live.stored.cwd}? Its extensions can run any code."
-    if not (choice := one_of(choice, ("yes", "no")) if choice else await pick(live, question, ("yes", "no"))):
+    if not (choice := await given_or_picked(live, choice, question, ("yes", "no"))):
         return "Nothing was decided."
     await live.pi.operate("trust", trusted=choice == "yes").wait()
     return f"{live.stored.cwd} is {'now' if choice == 'yes' else 'not'} trusted."

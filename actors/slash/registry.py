@@ -83,5 +83,10 @@ async def pick(live: Live, title: str, options: Sequence[str]) -> str:
     return answer if isinstance(answer, str) and answer in options else ""
 
 
+async def given_or_picked(live: Live, given: str, title: str, options: Sequence[str]) -> str:
+    """Empty if the user would not pick."""
+    return one_of(given, options) if given else await pick(live, title, options)
+
+
 def listed() -> tuple[Command, ...]:
     return tuple(built_in.command for built_in in BUILT_IN.values())

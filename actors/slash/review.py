@@ -22,6 +22,7 @@ REWOUND = "rewound-"  # starts the id of a prompt that /rewind gives back
 NOTHING = (
     "No turn has changed a file, as far as is known. Shell commands are covered only in a git work tree."
 )
+UNCHANGED = "Nothing was changed."
 ALL, EXACT = "Revert these too", "Revert only what pi's edit and write tools changed"
 SCOPES = {
     "both": "The conversation and the files",
@@ -39,9 +40,14 @@ def _brief(text: str) -> str:
     return f"“{one_line(text, 60)}”"
 
 
+def _verb(change: Change) -> str:
+    if not change.after:
+        return "removed"
+    return "changed" if change.before else "restored"
+
+
 def _report(live: Live, plan: list[Change]) -> str:
-    verbs = ["removed" if not c.after else "changed" if c.before else "restored" for c in plan]
-    lines = [f"{verb} {live.short(change.path)}" for verb, change in zip(verbs, plan, strict=True)]
+    lines = [f"{_verb(change)} {live.short(change.path)}" for change in plan]
     return _listing(lines or ["no file needed a change"])
 
 
@@ -56,7 +62,7 @@ async def diff(live: Live, scope: str) -> str:
     whole = bool(scope and one_of(scope, ("all",)))
 
     def render(history: History) -> str:
-        if not (points := history.undoable[0 if whole else -1 :]):
+        if not (points := history.undoable if whole else history.undoable[-1:]):
             return NOTHING
         text, changes = "", joined(change for point in points for change in point.changes)
         for change in changes:
@@ -67,7 +73,7 @@ async def diff(live: Live, scope: str) -> str:
         names = list(dict.fromkeys(live.short(change.path) for change in changes))
         cut = f"\n\nThe diff is cut short. Its files:{_listing(names)}" if len(text) > MAX_DIFF else ""
         title = "This conversation" if whole else _brief(points[0].prompt)
-        count = f"{len(names):,} file{'s' * (len(names) != 1)}"
+        count = "1 file" if len(names) == 1 else f"{len(names):,} files"
         return f"{title} changed {count}:\n\n{fenced(text[:MAX_DIFF], 'diff')}{cut}{_uncovered(live, points)}"
 
     return await live.recorder.use(render)
@@ -79,7 +85,7 @@ async def undo(live: Live, _: str) -> str:
     if not (points := await live.recorder.use(lambda history: history.undoable[-1:])):
         return NOTHING
     if (report := await _revert(live, points[0].changes[0].at)) is None:
-        return "Nothing was changed."
+        return UNCHANGED
     await _tell_model(live, f"The user took back your file changes for {_brief(points[0].prompt)}:{report}")
     return f"Took back {_brief(points[0].prompt)}:{report}"
 
@@ -113,10 +119,9 @@ async def rewind(live: Live, arguments: str) -> str:
     if not prompts:
         raise Refused("There is no prompt to go back to.")
     labels = [f"{n}. {_brief(text)}" for n, text in enumerate(texts[:MAX_PROMPTS], 1)]
-    if not (
-        count := count or (await pick(live, "Go back to before which prompt?", labels)).partition(".")[0]
-    ):
-        return "Nothing was changed."
+    count = count or (await pick(live, "Go back to before which prompt?", labels)).partition(".")[0]
+    if not count:
+        return UNCHANGED
     if not re.fullmatch(r"[0-9]{1,9}", count) or not 0 < int(count) <= len(prompts):
         raise Refused(f"Say how many prompts to go back, from 1 to {len(prompts)}, as in /rewind 1 both.")
     (entry, message), text = prompts[int(count) - 1], texts[int(count) - 1]
@@ -127,7 +132,7 @@ async def rewind(live: Live, arguments: str) -> str:
     )
     report = "" if wanted in ("", SCOPES["conversation"]) else await _revert(live, message.timestamp / 1000)
     if not wanted or report is None:
-        return "Nothing was changed."
+        return UNCHANGED
     if wanted == SCOPES["files"]:
         await _tell_model(live, f"The user took back your file changes since {_brief(text)}:{report}")
         return f"The files are back to before {_brief(text)}:{report}"
@@ -146,15 +151,13 @@ async def _revert(live: Live, since: float) -> str | None:
     def affected(history: History) -> list[Checkpoint]:
         return [point for point in history.undoable if point.changes[-1].at >= since]
 
+    def changes_in(points: list[Checkpoint]) -> list[Change]:
+        return [change for point in points for change in point.changes if change.at >= since]
+
     def step(history: History) -> str:
         if not (points := affected(history)):
             return _report(live, [])
-        chosen = [
-            c
-            for point in points
-            for c in point.changes
-            if c.at >= since and (answer == ALL or not c.inferred)
-        ]
+        chosen = [change for change in changes_in(points) if answer == ALL or not change.inferred]
         plan = history.plan(inverse(chosen))
         # Several turns come back as one, and a turn that began earlier keeps its first part.
         earlier = replace(points[0], changes=[change for change in points[0].changes if change.at < since])
@@ -165,12 +168,7 @@ async def _revert(live: Live, since: float) -> str | None:
         _restore(history, plan)
         return _report(live, plan) + _uncovered(live, points)
 
-    changes = [
-        change
-        for point in await live.recorder.use(affected)
-        for change in point.changes
-        if change.at >= since
-    ]
+    changes = changes_in(await live.recorder.use(affected))
     answer: object = ALL
     if inferred := list(dict.fromkeys(live.short(change.path) for change in changes if change.inferred)):
         why = f"They changed during a shell command, perhaps by your own hand:{_listing(inferred)}"
