@@ -14,8 +14,9 @@ from collections.abc import Iterator
 import psutil
 
 from benchmarks.client import Acp, timed
+from tests.support.acp import piact
 from tests.support.home import Home, script, wait_for
-from tests.support.hub import configure, piact, states, status
+from tests.support.hub import configure, states, status
 
 Rows = Iterator[tuple[str, float]]
 REST = 10

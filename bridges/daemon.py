@@ -42,7 +42,8 @@ class Daemon:
     def __init__(self, listener: socket.socket | None = None) -> None:
         self._channels = channels()
         self._listener = listener
-        self._build, self._socket = places.build(), _inode(places.socket_file()) if listener else 0
+        self._build = places.build()
+        self._socket = _inode(places.socket_file()) if listener else 0
         self._newer = ""  # the Python of an editor whose piact is newer than this one
         self._links: set[Link] = set()
         self._stopping = False
@@ -131,9 +132,9 @@ class Daemon:
             "editors": len(self._links),
             "log": places.log_file(),
             "tree": outline(self.hub.tree),
+            "restarts": {child.name: child.restarts for child in self.hub.services},
         }
-        restarts = {child.name: child.restarts for child in self.hub.services}
-        return {"hub": hub | {"restarts": restarts}, "conversations": conversations}
+        return {"hub": hub, "conversations": conversations}
 
     async def stop(self) -> None:
         """Cancel every turn, let the editors hear of it, and end all that was started."""
@@ -163,7 +164,8 @@ class Daemon:
 
     async def _hand_over(self) -> bool:
         """Make way for a newer piact, if no turn would notice. The relays reconnect by themselves."""
-        python = self._newer or (sys.executable if places.build() not in (0, self._build) else "")
+        reinstalled = places.build() not in (0, self._build)
+        python = self._newer or (sys.executable if reinstalled else "")
         if python and self._listener and not await self.hub.busy():
             self.successor = python
             self._scope.cancel()
@@ -226,9 +228,7 @@ def standalone(kind: str, args: list[str]) -> int:
     async def run() -> int:
         async with trio.open_nursery() as nursery:
             await nursery.start(daemon.run)
-            code = await trio.to_thread.run_sync(
-                relay.Relay(kind, args).run, connect, abandon_on_cancel=False
-            )
+            code = await trio.to_thread.run_sync(relay.Relay(kind, args).run, connect)
             await daemon.stop()
         return code
 

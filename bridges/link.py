@@ -16,7 +16,7 @@ import trio
 from pydantic import BaseModel
 
 from actors.framing import MAX_LINE, Lines
-from bridges.relay import PULSE
+from bridges.relay import CHUNK, PULSE
 
 
 class Hello(BaseModel):
@@ -50,7 +50,7 @@ class Link:
         self.ended = False  # the editor quit, or the hub is stopping
         self._last = 0
         self._stream = stream
-        self._framing = Lines(MAX_LINE + 32)
+        self._framing = Lines(MAX_LINE + 32)  # with room for the line's number
         self._lines: deque[bytes | None] = deque()
         self._receiving = trio.CancelScope()
         self._sending = trio.StrictFIFOLock()
@@ -58,7 +58,7 @@ class Link:
     async def read_line(self) -> bytes | None:
         while not self._lines:
             try:
-                data = await self._stream.receive_some(1 << 18)
+                data = await self._stream.receive_some(CHUNK)
             except trio.BrokenResourceError:
                 data = b""
             if not data:
@@ -72,8 +72,8 @@ class Link:
     async def __anext__(self) -> Line:
         """The editor's next line. When they end, turns are cancelled: send what is owed, and return."""
         with trio.CancelScope() as self._receiving:
-            if not self.ended and (line := await self.read_line()) not in (b"end", None):
-                assert line is not None
+            line = None if self.ended else await self.read_line()
+            if line is not None and line != b"end":
                 number, space, data = line.partition(b" ")
                 self._last = int(number)
                 return Line(self._last, data if space else None)

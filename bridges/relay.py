@@ -21,6 +21,9 @@ PAUSES = (0, 0.02, 0.05, 0.1, 0.25, 0.5, 1, 1, 2, 2, 4)  # before each try; long
 PARTING = 5.0  # seconds that the hub has for its last words, once the editor's input has ended
 PULSE = 2.0  # seconds between a hub's signs of life
 FROZEN = 20.0  # a hub that gives none for so long is replaced
+HEALTHY = 10.0  # seconds; a hub that lasts so long was no failure to start
+CHUNK = 1 << 18
+_STDIN, _STDOUT = 0, 1
 _HUB = [*places.RUN_PIACT, "hub"]
 
 
@@ -63,7 +66,7 @@ def _start_hub(listener: socket.socket, warm: bool) -> int:
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)  # the hub inherits this
     with open(_crash_file(), "wb", opener=places.owner_only) as output:
         hub = subprocess.Popen(
-            [sys.executable, *_HUB, *["--warm"] * warm],
+            [sys.executable, *_HUB, *(["--warm"] if warm else [])],
             env={name: value for name, value in os.environ.items() if name not in places.MARKS},
             stdin=listener.fileno(),
             stdout=output,
@@ -78,7 +81,7 @@ def _end_hub(pid: int) -> None:
     import psutil
 
     try:
-        if pid and (hub := psutil.Process(pid)).cmdline()[1:5] == _HUB:
+        if pid and (hub := psutil.Process(pid)).cmdline()[1 : 1 + len(_HUB)] == _HUB:
             hub.kill()
     except psutil.Error:
         return  # another relay was quicker
@@ -118,7 +121,7 @@ class Relay:
         self._ended = 0.0  # when the editor's input did
 
     def run(self, connect: Callable[[], tuple[socket.socket, int]]) -> int:
-        os.set_blocking(1, True)
+        os.set_blocking(_STDOUT, True)
         while self._failures < len(PAUSES):
             time.sleep(PAUSES[self._failures])
             self._failures += 1
@@ -130,7 +133,7 @@ class Relay:
             except OSError as error:
                 last_read, problem = None, str(error)
             self._hello["resumed"] = True
-            if time.monotonic() - started > 10 or last_read is not None:
+            if time.monotonic() - started > HEALTHY or last_read is not None:
                 self._failures = 0
             while last_read is not None and self._count <= last_read and not self._ended:
                 self._read_editor()  # after `piact stop`, only a new request starts a hub
@@ -147,26 +150,27 @@ class Relay:
         self._unsent = bytearray(json.dumps(self._hello).encode() + b"\n" + b"".join(self._kept.values()))
         received, silence = bytearray(), 0.0
         while not self._ended or time.monotonic() < self._ended + PARTING:
-            readers = [hub.fileno()] if self._ended else [hub.fileno(), 0]
+            readers = [hub.fileno()] if self._ended else [hub.fileno(), _STDIN]
             began = time.monotonic()
             readable, writable, _ = select.select(readers, [hub] if self._unsent else [], [], PULSE)
             waited = min(time.monotonic() - began, PULSE)  # any longer, and it was we who stood still
-            if (silence := 0 if hub.fileno() in readable else silence + waited) > FROZEN:
+            silence = 0 if hub.fileno() in readable else silence + waited
+            if silence > FROZEN:
                 _end_hub(pid)
-            if 0 in readable:
+            if _STDIN in readable:
                 self._read_editor()
             if hub.fileno() in readable:
-                if not (data := hub.recv(1 << 18)):
+                if not (data := hub.recv(CHUNK)):
                     break
                 received += data
                 if (last_read := self._take_frames(received)) is not None:
                     return last_read
             elif writable:
-                del self._unsent[: hub.send(self._unsent[: 1 << 18])]
+                del self._unsent[: hub.send(self._unsent[:CHUNK])]
         return None
 
     def _read_editor(self) -> None:
-        data = os.read(0, 1 << 18)
+        data = os.read(_STDIN, CHUNK)
         for line in self._lines.feed(data or b"\n"):
             if line is None or line.strip():
                 self._count += 1
@@ -182,6 +186,7 @@ class Relay:
             self._unsent += b"end\n"
 
     def _take_frames(self, received: bytearray) -> int | None:
+        """Carry out the whole ones. Returns the number in a `rest`."""
         while (start := received.find(b"\n") + 1) > 0:
             head = received[:start].split()
             if head[0] == b"rest":
@@ -202,6 +207,6 @@ class Relay:
     def _write_editor(self, text: memoryview) -> None:
         try:
             while text:
-                text = text[os.write(1, text) :]
+                text = text[os.write(_STDOUT, text) :]
         except OSError:
             self._end()

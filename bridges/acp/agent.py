@@ -1,8 +1,7 @@
 """ACP's methods, for one editor."""
 
-import os
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
 
@@ -15,46 +14,17 @@ from actors.slash.approval import MEANINGS
 from actors.text import one_line
 from actors.view import Info, Json, Prompt
 from bridges.acp import handshake, options, params, questions, saving
-from bridges.acp.jsonrpc import INVALID_PARAMS, NO_SUCH_METHOD, Request, Response, RpcError
+from bridges.acp.call import Call
+from bridges.acp.jsonrpc import INVALID_PARAMS, NO_SUCH_METHOD, Response, RpcError
 from bridges.acp.peer import Peer
 from bridges.acp.prompts import prompt_of
+from bridges.acp.status import commands_update
 from bridges.acp.thread import Thread
 from bridges.acp.threads import Threads
-from bridges.link import Line
 
 PAGE = 50
 _MAX_LINKED = 4 << 20  # bytes of a file from which a link's lines are quoted
 _STOP_REASONS = {"done": "end_turn", "cancelled": "cancelled", "cut_off": "max_tokens"}
-
-
-@dataclass(slots=True)
-class Call:
-    """A line from the editor, until it is done with."""
-
-    peer: Peer
-    line: Line
-    request: Request = Request("", {}, None, wants_reply=False)  # noqa: RUF009 (frozen)
-    arrived: float = field(default_factory=trio.current_time)
-    finished: bool = False
-
-    @property
-    def session(self) -> str:
-        return params.Session.model_validate(self.request.params).session_id
-
-    @property
-    def workspace(self) -> params.Workspace:
-        workspace = params.Workspace.model_validate(self.request.params)
-        if not os.path.isdir(cwd := workspace.cwd):
-            raise RpcError(INVALID_PARAMS, f"The folder {cwd} does not exist. Restore it, or open another.")
-        return workspace
-
-    def finish(self, **response: Json) -> None:
-        """Only the first time counts."""
-        if not self.finished:
-            self.finished = True
-            if self.request.wants_reply:
-                self.peer.post(id=self.request.id, **response)
-            self.peer.done(self.line.number)
 
 
 class Agent:
@@ -266,9 +236,5 @@ class Agent:
         if not thread.state.busy:
             await thread.window.restart()
         result = await self._commands(call)
-        update = {
-            "sessionUpdate": "available_commands_update",
-            "availableCommands": result["availableCommands"],
-        }
-        self._peer.update(thread.id, [update])
+        self._peer.update(thread.id, [commands_update(result["availableCommands"])])
         return result

@@ -12,7 +12,8 @@ from actors.client import Client
 from actors.companion.client import TutorClient
 from actors.errors import Refused
 from bridges.acp import debug_log, finding, jsonrpc, remote
-from bridges.acp.agent import Agent, Call
+from bridges.acp.agent import Agent
+from bridges.acp.call import Call
 from bridges.acp.memo import Memo
 from bridges.acp.peer import Peer
 from bridges.link import Dropped, Line, Link

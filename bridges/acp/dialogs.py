@@ -37,7 +37,8 @@ def permission(dialog: Dialog) -> Json:
     else:
         kinds = zip_longest(dialog.options, dialog.verdicts, fillvalue="allow_once")
         choices = [(str(n), one_line(option), kind) for n, (option, kind) in enumerate(kinds)]
-        choices += [] if dialog.verdicts else [("reject", "Dismiss", "reject_once")]
+        if not dialog.verdicts:
+            choices.append(("reject", "Dismiss", "reject_once"))
     options = [{"optionId": id, "name": name, "kind": kind} for id, name, kind in choices]
     return {"toolCall": card(dialog), "options": options}
 

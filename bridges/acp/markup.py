@@ -32,16 +32,20 @@ def prose(text: str) -> str:
 def quotation(label: str, text: str) -> str:
     """A fenced block, such as a diff, stays code, and stands between the quoted parts."""
     first, *rest = _BLOCK.split(text)
-    parts = [label + prose(first)]
+    parts = [_quoted(label + prose(first))]
     for language, body, after in zip(rest[1::4], rest[2::4], rest[3::4], strict=True):
-        parts += [fenced(uncoloured(body), language), prose(after)]
-    return "\n\n".join(
-        part if n % 2 else "> " + part.replace("\n", "\n> ") for n, part in enumerate(parts) if part
-    )
+        parts += [fenced(uncoloured(body), language), _quoted(prose(after))]
+    return "\n\n".join(filter(None, parts))
+
+
+def _quoted(markdown: str) -> str:
+    return "> " + markdown.replace("\n", "\n> ") if markdown else ""
 
 
 def _protected(found: re.Match[str]) -> str:
-    return found["code"] or (f"`{found[0]}`" if found["path"] else "\\" + found[0])
+    if found["code"]:
+        return found[0]
+    return f"`{found[0]}`" if found["path"] else "\\" + found[0]
 
 
 def text_block(text: str) -> Json:

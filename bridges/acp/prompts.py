@@ -20,8 +20,9 @@ def prompt_of(id: str, blocks: list[Block], read: Callable[[str], str | None]) -
     for block in blocks:
         match block:
             case TextBlock():
-                apart = joint == "\n" or block.text[:1].isalnum()  # a comma may follow a mention
-                text, joint = text + joint * apart + block.text, "\n"
+                if joint == "\n" or block.text[:1].isalnum():  # a comma may follow a mention
+                    text += joint
+                text, joint = text + block.text, "\n"
                 continue
             case ImageBlock(data=data, mime_type=mime):
                 images.append(Image(data, mime))

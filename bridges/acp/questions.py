@@ -86,12 +86,10 @@ class Questions:
 
     def _ask_in_chat(self, dialog: Dialog) -> None:
         self._asked.open[dialog.id], self._asked.in_chat = "chat", dialog.id
-        hint, quoted = (dialog.message, "") if dialog.kind == "input" else ("", dialog.message)
-        lines = (
-            dialog.title,
-            hint and f"({hint})",
-            f"Your next message is the answer. /{SKIP.name} gives none.",
-        )
+        lines, quoted = [dialog.title], dialog.message
+        if dialog.kind == "input" and dialog.message:  # only a placeholder
+            lines, quoted = [dialog.title, f"({dialog.message})"], ""
+        lines.append(f"Your next message is the answer. /{SKIP.name} gives none.")
         self._post(self._renderer.say("\n".join(filter(None, lines)), quoted=quoted))
 
     def _request(self, dialog: Dialog, method: str, params: Json, way: Way) -> None:

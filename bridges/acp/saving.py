@@ -5,6 +5,7 @@ as a diff from the last read, so touching the disk in between would apply the ch
 """
 
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 import trio
@@ -46,12 +47,13 @@ async def save(peer: Peer, session: str, diff: Diff, wanted: Callable[[], bool])
 
 def content_for(buffer: str, before: str, after: str) -> str | None:
     """Zed hides a file's CRLF and BOM, and restores them. None: that would not give pi's text."""
-    crlf, bom = "\r\n" in before, before.startswith("\ufeff")
-    if buffer == before and (crlf or bom):
+    newline = "\r\n" if "\r\n" in before else "\n"
+    bom = "\ufeff" if before.startswith("\ufeff") else ""
+    if buffer == before and (bom or newline != "\n"):  # this editor hides neither
         return after
 
     def restored(text: str) -> str:
-        return "\ufeff" * bom + (_bare(text).replace("\n", "\r\n") if crlf else _bare(text))
+        return bom + _bare(text).replace("\n", newline)
 
     survives = restored(before) == before and after in (restored(after), _bare(after))
     return _bare(after) if survives else None
@@ -61,13 +63,8 @@ def _bare(text: str) -> str:
     return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
-def read(path: str, limit: int = 1 << 26) -> str | None:
-    try:
-        file = Path(path)
-        return (
-            file.read_bytes().decode(errors="replace")
-            if file.is_file() and file.stat().st_size <= limit
-            else None
-        )
-    except (OSError, ValueError):
-        return None
+def read(path: str, limit: int = 64 << 20) -> str | None:
+    with suppress(OSError, ValueError):
+        if (file := Path(path)).is_file() and file.stat().st_size <= limit:
+            return file.read_bytes().decode(errors="replace")
+    return None

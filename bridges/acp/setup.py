@@ -40,15 +40,11 @@ def setup(remove: bool) -> str:
         _write(path, jsonc.remove(text, (_SERVERS,)) if jsonc.is_bare(text, _SERVERS) else text)
         return f"Removed piact from {path}."
     changed = _with_entry(text, servers.get(NAME))
-    if changed != text:
+    if changed == text:
+        done = "piact is already in"
+    else:
         _write(path, changed)
-    done = (
-        "piact is already in"
-        if changed == text
-        else "Updated piact in"
-        if NAME in servers
-        else "Added piact to"
-    )
+        done = "Updated piact in" if NAME in servers else "Added piact to"
     return f"{done} {path}.\nIn Zed's agent panel, press + and choose {NAME}."
 
 
@@ -67,7 +63,8 @@ def _with_entry(text: str, old: Json | None) -> str:
     )
     folders = dict.fromkeys(os.path.dirname(os.path.abspath(program)) for program in programs if program)
     env = {name: os.environ[name] for name in _CARRIED if name in os.environ}
-    env |= {finding.PATH_VARIABLE: os.pathsep.join(folders)} if folders else {}
+    if folders:
+        env[finding.PATH_VARIABLE] = os.pathsep.join(folders)
     script = Path(sys.executable).with_name(NAME)
     command, *args = [str(script), "acp"] if script.exists() else [sys.executable, *places.RUN_PIACT, "acp"]
     if old is None:

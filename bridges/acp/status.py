@@ -45,10 +45,7 @@ class Status:
         if not info.version:  # pi has not spoken yet, and the editor may know more from an earlier one
             return
         if self._changed("commands", (info.commands, asking)):
-            yield {
-                "sessionUpdate": "available_commands_update",
-                "availableCommands": self.commands(info, asking),
-            }
+            yield commands_update(self.commands(info, asking))
         chosen = (info.model, info.models, info.thinking, info.thinking_levels, self._approve)
         if self._changed("selectors", chosen):
             yield {"sessionUpdate": "config_option_update", "configOptions": self.selectors(info)}
@@ -69,13 +66,8 @@ class Status:
         self._last.pop("commands", None)
 
     def commands(self, info: Info, asking: bool = False) -> list[Json]:
-        return [
-            {"name": c.name, "description": c.description, "input": {"hint": c.hint or "arguments"}}
-            if c.hint or c.source != "builtin"
-            else {"name": c.name, "description": c.description}
-            for c in (*info.commands, *[SKIP] * asking)
-            if c.source not in self._options.hidden_sources
-        ]
+        commands = (*info.commands, SKIP) if asking else info.commands
+        return [_command(c) for c in commands if c.source not in self._options.hidden_sources]
 
     def selectors(self, info: Info) -> list[Json]:
         """Zed draws no menu later that a thread did not open with, so all are always there."""
@@ -90,7 +82,8 @@ class Status:
 
     def opening(self, info: Info, startup: str | None = None) -> Json:
         """The result of each request that opens a thread."""
-        selectors = _, thinking, _ = self.selectors(info)
+        selectors = self.selectors(info)
+        thinking = next(selector for selector in selectors if selector["id"] == "thinking")
         modes = [{"id": option["value"], "name": option["name"]} for option in thinking["options"]]
         return {
             "configOptions": selectors,
@@ -127,6 +120,17 @@ class Status:
             self._card = self._card or f"status-{uuid.uuid4().hex}"
             title = "Status " + (code(statuses or widgets.strip().partition("\n")[0]) or "cleared")
             yield {"sessionUpdate": kind, **cards.note(self._card, title, widgets and fenced(widgets))}
+
+
+def commands_update(commands: list[Json]) -> Json:
+    return {"sessionUpdate": "available_commands_update", "availableCommands": commands}
+
+
+def _command(command: Command) -> Json:
+    listed: Json = {"name": command.name, "description": command.description}
+    if command.hint or command.source != "builtin":
+        listed["input"] = {"hint": command.hint or "arguments"}
+    return listed
 
 
 def _about(facts: Json) -> Json:

@@ -24,7 +24,8 @@ class Terminal:
         if tool.status != "running" or self.sent < MAX_STREAMED:
             output = coloured(tool.output)
             grew = self.sent <= len(output) and output.endswith(self.tail, 0, self.sent)
-            if data := output[self.sent :] if grew else unseen(self.tail, output):
+            data = output[self.sent :] if grew else unseen(self.tail, output)
+            if data:
                 meta["terminal_output"] = {"terminal_id": tool.key, "data": data}
                 self.sent, self.tail = self.sent + len(data), output
         if tool.status != "running":

@@ -22,6 +22,7 @@ from bridges.acp.status import Status
 
 PATIENCE = 15  # seconds that a new thread waits for pi before it opens without
 EARLY_CANCEL = 0.25  # seconds by which a cancel may overtake its prompt
+REPEAT_AFTER = 0.5  # seconds; Zed misses the commands that come while it opens a thread
 BATCH = 100  # items of a replay: the editor reads some while we make more, and others get their turn
 _CANCELLED, _DONE = Outcome("cancelled"), Outcome("done")
 
@@ -126,8 +127,9 @@ class Thread:
     async def send(self, line: int, prompt: Prompt, arrived: float) -> Callable[[], Outcome | None]:
         """Returns a check for how the prompt ended, to be given to `outcome`."""
         self._renderer.interrupted()
-        early, self._cancelled_at = arrived - self._cancelled_at < EARLY_CANCEL, -math.inf
-        if early:
+        overtaken = arrived - self._cancelled_at < EARLY_CANCEL
+        self._cancelled_at = -math.inf
+        if overtaken:
             self._post(self._renderer.say("This was not sent:", quoted=prompt.text))
             return lambda: _CANCELLED
         earlier = set(self.state.ended)
@@ -148,7 +150,9 @@ class Thread:
         """A question in the chat ends the prompt early, since Zed holds the answer back until then."""
         self._open_prompts += 1
         try:
-            while not (outcome := ended() or self._ending or (_DONE if self.questions.in_chat else None)):
+            while not (outcome := ended() or self._ending):
+                if self.questions.in_chat:
+                    return _DONE
                 await self._shown.wait()
             return outcome
         finally:
@@ -175,7 +179,8 @@ class Thread:
         """Returns whether there was anything to send."""
         self.state = view.state
         self._note_title(view)
-        updates = list((self._renderer.catch_up if view.whole else self._renderer.changes)(view.items))
+        render = self._renderer.catch_up if view.whole else self._renderer.changes
+        updates = list(render(view.items))
         self._post(*updates)
         self.questions.show(view.state.dialogs)
         around = list(self.status.changes(view.state, self.questions.in_chat))
@@ -216,7 +221,7 @@ class Thread:
             if not self.state.busy:  # a turn reports its own failure
                 self.say(str(error), "error")
             return
-        await trio.sleep(0.5)
+        await trio.sleep(REPEAT_AFTER)
         self.status.repeat_commands()
         self._post(*self.status.changes(self.state, self.questions.in_chat))
 

@@ -20,10 +20,8 @@ def launch_for(base: Launch, workspace: Workspace) -> Launch:
         if server.type in _TRANSPORTS:
             servers[name] = _config(server)
     folders = "".join(f"\n- {folder}" for folder in workspace.additional_directories or ())
-    instructions = (
-        folders and f"Besides the working directory, the user's project has these folders:{folders}"
-    )
-    return replace(base, cwd=workspace.cwd, mcp=servers, instructions=instructions)
+    told = f"Besides the working directory, the user's project has these folders:{folders}"
+    return replace(base, cwd=workspace.cwd, mcp=servers, instructions=told if folders else "")
 
 
 def warnings(workspace: Workspace) -> list[str]:

@@ -10,9 +10,9 @@ from contextlib import suppress
 
 import psutil
 
-from tests.support.acp import AcpError, Editor
+from tests.support.acp import AcpError, Editor, piact
 from tests.support.home import DEADLINE, Home, bash, script, wait_for, write
-from tests.support.hub import configure, piact, status
+from tests.support.hub import configure, status
 
 COMMON = ["pi", "pi", "hub", "hub", "relay", "frozen pi", "paused relay", "socket and hub", "everything"]
 VICTIMS = [*COMMON * 4, "frozen hub"]  # which takes 20 s to notice

@@ -4,8 +4,8 @@ import shutil
 
 import pytest
 
-from tests.support.acp import AcpError, Editor
-from tests.support.hub import chat, configure, piact
+from tests.support.acp import AcpError, Editor, piact
+from tests.support.hub import chat, configure
 
 OLD_NODE = (
     "SyntaxError: The requested module 'node:module' does not provide an export named 'enableCompileCache'"

@@ -9,8 +9,9 @@ from pathlib import Path
 import pytest
 
 from tests.support import vim as vims
+from tests.support.acp import piact
 from tests.support.home import DEADLINE, REPO, alive, script, wait_for
-from tests.support.hub import assert_goes_on, chat, gate, pi_of, piact, status
+from tests.support.hub import assert_goes_on, chat, gate, pi_of, status
 
 SOURCES = (
     "actors",

@@ -7,9 +7,9 @@ import psutil
 import pytest
 
 from actors import processes
-from tests.support.acp import AcpError, Editor
+from tests.support.acp import AcpError, Editor, piact
 from tests.support.home import DEADLINE, alive, bash, pid_in, script, wait_for
-from tests.support.hub import assert_goes_on, chat, configure, gate, pi_of, piact, states, status
+from tests.support.hub import assert_goes_on, chat, configure, gate, pi_of, states, status
 
 
 def hubs(home):

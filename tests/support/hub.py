@@ -1,16 +1,9 @@
 """Looks at a home's hub from outside, as a user does."""
 
 import json
-import subprocess
 
-from tests.support.acp import Editor
-from tests.support.home import DEADLINE, bash, pid_in, script
-
-
-def piact(home, *arguments):
-    return subprocess.run(
-        ["piact", *arguments], env=home.env, capture_output=True, text=True, timeout=DEADLINE
-    )
+from tests.support.acp import Editor, piact
+from tests.support.home import bash, pid_in, script
 
 
 def status(home):
