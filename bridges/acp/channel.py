@@ -16,7 +16,7 @@ from bridges.acp.agent import Agent
 from bridges.acp.call import Call
 from bridges.acp.memo import Memo
 from bridges.acp.peer import Peer
-from bridges.link import Dropped, Line, Link
+from bridges.link import Line, Link
 
 
 async def serve(link: Link, client: Client) -> None:
@@ -27,20 +27,17 @@ async def serve(link: Link, client: Client) -> None:
         client.editor = replace(client.editor, process=None)
     trace = partial(debug_log.trace, client.launch)
     peer = Peer(link, _recall(link.hello.memo), trace)
-    try:
-        async with trio.open_nursery() as threads:
-            threads.start_soon(peer.write)
-            agent = Agent(peer, client, threads)
-            await agent.restore()
-            async with trio.open_nursery() as calls:
-                async for line in link:
-                    trace("received", line.data or b"")
-                    await calls.start(_take, agent, peer, line)
-                agent.end()
-            await peer.flush()
-            threads.cancel_scope.cancel()
-    except* Dropped:
-        raise Dropped from None
+    async with trio.open_nursery() as threads:
+        threads.start_soon(peer.write)
+        agent = Agent(peer, client, threads)
+        await agent.restore()
+        async with trio.open_nursery() as calls:
+            async for line in link:
+                trace("received", line.data or b"")
+                await calls.start(_take, agent, peer, line)
+            agent.end()
+        await peer.flush()
+        threads.cancel_scope.cancel()
 
 
 def _recall(memo: str) -> Memo:
