@@ -76,7 +76,7 @@ def _parsed(argv: list[str]) -> int:
         case "acp":
             if options.standalone:
                 os.environ["PIACT_STANDALONE"] = "1"
-            flags = ["--companion"] * options.companion
+            flags = ["--companion"] if options.companion else []
             if options.cwd is None:
                 return relay.serve("acp", flags)
             os.chdir(_folder(options.cwd))

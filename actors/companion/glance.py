@@ -61,8 +61,9 @@ def last_diff(stored: Stored, entries: Sequence[wire.Entry]) -> str:
         if recorded and prompt.startswith(recorded_for):
             parts = recorded
         elif edits:
-            shell = ["What its shell commands changed is not known."] * any(t.name == "bash" for t in tools)
-            parts = shell + [_of_tool(stored, tool) for tool in edits]
+            parts = [_of_tool(stored, tool) for tool in edits]
+            if any(tool.name == "bash" for tool in tools):
+                parts.insert(0, "What its shell commands changed is not known.")
         else:
             continue
         when = f"{age} turn(s) back, since no later one changed a file" if age else "its last"
@@ -75,7 +76,7 @@ def _checkpoint(stored: Stored) -> tuple[str, list[str]]:
     history = History(stored.id)
     for point in reversed(history.index.checkpoints):
         if changes := joined(point.changes):
-            parts = ["The user has since undone this."] * (point.redo is not None)
+            parts = ["The user has since undone this."] if point.redo is not None else []
             parts += [f"Not shown: {what} ({why})." for what, why in point.uncovered.items()][:MAX_FILES]
             for change in changes[:MAX_FILES]:
                 with suppress(OSError):  # the chat has moved on, and dropped that text

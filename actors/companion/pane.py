@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
-from actors import store
+from actors import places, store
 from actors.companion import multiplexers
 from actors.companion.project import Project, read, write
 from actors.errors import Refused
@@ -78,7 +78,8 @@ class Pane:
         except Refused as why:
             mode = f"not available. {why}"
         pane, kind = self.live(), read(self._record).get("kind", "canonical")
-        lifecycle = f"open ({kind})" if pane else "closed" if self.was_closed() else "not open"
+        otherwise = "closed" if self.was_closed() else "not open"
+        lifecycle = f"open ({kind})" if pane else otherwise
         return {"Lifecycle": lifecycle, "Pane": pane or "none", "Pane mode": mode}
 
     def _multiplexer(self, record: Json) -> multiplexers.Tmux | multiplexers.Herdr:
@@ -99,8 +100,9 @@ class Pane:
         project, path = self._project, self._project.folder / "launcher.sh"
         env = {name: self._env[name] for name in _CARRIED if name in self._env}
         env |= {GUARD: "1", "PI_CODING_AGENT_DIR": str(project.agent_dir)}
-        command = [sys.executable, "-I", "-m", "piact", "companion"]
-        command += ["--transcript", transcript.name] * (transcript != project.transcript)
+        command = [sys.executable, *places.RUN_PIACT, "companion"]
+        if transcript != project.transcript:
+            command += ["--transcript", transcript.name]
         lines = [
             "#!/bin/sh",
             *(f"unset {name}" for name in _CARRIED if name not in env),

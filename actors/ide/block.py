@@ -31,13 +31,16 @@ def status(editor: Editor, selected: Selection | None) -> str:
         return f"in {name(editor)}"
     if not (span := _span(selected)):
         return f"selection in {name(editor)}"
-    return f"{len(span)} line{'s' * (len(span) > 1)} selected in {name(editor)}"
+    lines = "1 line" if len(span) == 1 else f"{len(span)} lines"
+    return f"{lines} selected in {name(editor)}"
 
 
 def quote(editor: Editor, selected: Selection) -> str:
     span = _span(selected)
-    lines = f":{span[0]}" + f"-{span[-1]}" * (len(span) > 1) if span else ""
-    cut = " (cut)" * (len(selected.text) > MAX_SELECTION)
+    lines = f":{span[0]}" if span else ""
+    if len(span) > 1:
+        lines += f"-{span[-1]}"
+    cut = " (cut)" if len(selected.text) > MAX_SELECTION else ""
     return f"{QUOTE_MARK} {name(editor)}{lines}{cut} · {one_line(selected.text, 60)}"
 
 
@@ -45,12 +48,12 @@ def text(editor: Editor, selected: Selection | None, diagnostics: bool = True) -
     buffer = editor.buffer
     language = re.sub(r"[^\w+#.-]", "", buffer.language or "")[:40]
     cursor = buffer.cursor.model_dump(exclude_none=True) if buffer.cursor else {}
-    size = f"{buffer.lines_total} lines" * (buffer.lines_total is not None)
+    size = f"{buffer.lines_total} lines" if buffer.lines_total is not None else ""
     facts = {
         "File": code(editor.file, 4096),
         "Language": language,
         "Cursor": ", ".join(f"{part} {number}" for part, number in cursor.items()),
-        "Buffer": (size + " (modified)" * bool(buffer.modified)).strip(),
+        "Buffer": f"{size} (modified)".strip() if buffer.modified else size,
     }
     rows = ["### IDE Context", *(f"- **{label}**: {value}" for label, value in facts.items() if value)]
     if diagnostics and (near := _diagnostics(buffer, selected)):

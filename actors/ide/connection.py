@@ -39,7 +39,8 @@ async def ide(host: Host, word: str) -> str:
     if word:
         raise Refused("/ide lists the editors, and /ide off disconnects.")
     editors = {editor.label: editor for editor in state.live(state.folder(host.launch.env))}
-    if not (options := (*editors, *[DISCONNECT] * bool(_connection(host)))):
+    options = (*editors, DISCONNECT) if _connection(host) else tuple(editors)
+    if not options:
         return state.NONE_LIVE
     answer = await host.ask(Dialog("", "select", "Connect to an editor", options=options))
     if answer == DISCONNECT:

@@ -25,7 +25,7 @@ class Guest:
 
     async def send(self, op: str, done: int = 0, **fields: object) -> None:
         """`done` is a line that the relay need not give to another hub."""
-        await self._outbox.tell((wire.dumps({"op": op, **fields}), [done] * bool(done)))
+        await self._outbox.tell((wire.dumps({"op": op, **fields}), [done] if done else []))
 
     async def write(self) -> None:
         """Until `finish`. A task of its own, since no cancel may cut a frame in half."""

@@ -5,7 +5,7 @@ import os
 import sys
 from pathlib import Path
 
-from actors import store
+from actors import places, store
 from actors.errors import Refused
 from actors.launch import Launch
 from bridges.doctor import old_packages
@@ -22,7 +22,7 @@ def setup(remove: bool) -> str:
     if remove:
         path.unlink(missing_ok=True)
         return f"Removed {path}." if old else f"There is no {path}."
-    command = json.dumps([sys.executable, "-I", "-m", "piact"])
+    command = json.dumps([sys.executable, *places.RUN_PIACT])
     shim = Path(__file__).with_name("shim.js").read_text(encoding="utf-8").replace('["piact"]', command, 1)
     if old != shim:
         path.parent.mkdir(parents=True, exist_ok=True)

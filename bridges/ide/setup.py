@@ -88,7 +88,7 @@ def obsidian(vault: str | None, remove: bool) -> str:
         (folder / "manifest.json").write_text(json.dumps(manifest | {"isDesktopOnly": True}, indent=2))
         (folder / "main.js").write_text(script("obsidian"))
     if (NAME in enabled) == remove:
-        wanted = [name for name in enabled if name != NAME] + [NAME] * (not remove)
+        wanted = [name for name in enabled if name != NAME] if remove else [*enabled, NAME]
         store.replace_file(listed.resolve(), json.dumps(wanted, indent=2).encode())
     if remove:
         return f"The plugin is no longer in {vault}."

@@ -14,6 +14,7 @@ import trio
 from loguru import logger
 from trio_websocket import ConnectionClosed, WebSocketConnection, WebSocketRequest, wrap_server_stream
 
+from actors import places
 from actors.errors import Refused
 from bridges.remote import access, pump, tokens
 
@@ -63,7 +64,7 @@ def _tls(certificate: str | None, key: str | None) -> ssl.SSLContext | None:
 class Server:
     def __init__(self, gate: access.Gate, tls: ssl.SSLContext | None, folder: str) -> None:
         self._gate, self._tls = gate, tls
-        self._command = [sys.executable, "-I", "-m", "piact", "acp", "--cwd", folder]
+        self._command = [sys.executable, *places.RUN_PIACT, "acp", "--cwd", folder]
         # The model's shell would see the token, and a standalone hub would end with its connection.
         self._env = {k: v for k, v in os.environ.items() if k not in (tokens.VARIABLE, "PIACT_STANDALONE")}
         self._clients: set[WebSocketRequest] = set()
@@ -91,7 +92,7 @@ class Server:
         if refusal:
             status, reason = refusal
             logger.info("Refused {}: {}", request.remote, reason)
-            challenge = [(b"WWW-Authenticate", b"Bearer")] * (status == 401)
+            challenge = [(b"WWW-Authenticate", b"Bearer")] if status == 401 else []
             return await request.reject(status, extra_headers=challenge, body=reason.encode())
         self._clients.add(request)
         try:

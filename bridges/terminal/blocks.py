@@ -32,7 +32,8 @@ class Presenter:
             left_out = max(len(prompts) - self._turns, 0)
             items, self._texts = items[list(prompts)[left_out] if left_out else 0 :], {}
             parts = [state.info.name or self._stored.id, self._stored.cwd]
-            parts += [f"{counted(left_out, 'earlier prompt')} left out"] * bool(left_out)
+            if left_out:
+                parts.append(f"{counted(left_out, 'earlier prompt')} left out")
             event["heading"] = " · ".join(map(brief, parts))
             event["history"] = list(prompts.values())[-HISTORY:]
         event["blocks"] = [self._block(item) for item in items]

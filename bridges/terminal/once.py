@@ -78,7 +78,11 @@ class Turn:
     def _print(self, key: str, text: str) -> None:
         """Blocks are a blank line apart, and the last one ends its line."""
         last_key, last_text = self._last
-        gap = "\n" * (not last_text.endswith("\n")) + "\n" * bool(last_key and key) if key != last_key else ""
+        gap = ""
+        if key != last_key:
+            gap = "" if last_text.endswith("\n") else "\n"
+            if last_key and key:
+                gap += "\n"
         sys.stdout.buffer.write((gap + text).encode())
         sys.stdout.buffer.flush()
         self._last = (key, text)

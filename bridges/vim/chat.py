@@ -326,7 +326,8 @@ class Chat:
         launch = replace(self.window.launch, cwd=self._request.cwd if inside else self._folder)
         found = await trio.to_thread.run_sync(conversations.search, launch, query)
         if not found:
-            self.panel.note(f"No conversation under {launch.cwd}" + f" holds {query!r}" * bool(query) + ".")
+            holding = f" holds {query!r}" if query else ""
+            self.panel.note(f"No conversation under {launch.cwd}{holding}.")
             return
         choices = [(conversations.label(one, self.window.stored.id), {"id": one.id}) for one in found]
         self._call("pick", "Conversations", "resume", choices)

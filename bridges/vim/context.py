@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from actors.errors import Refused
+from actors.text import fenced
 from actors.view import Attachment, Image
 from bridges.vim.protocol import Excerpt, Gathered, Place
 
@@ -34,7 +35,8 @@ def as_typed(text: str) -> tuple[str, str]:
 
 
 def file_line(path: str, switched: bool, tutor: bool = False) -> Attachment:
-    hint = READ_ONLY if tutor else ON_DISK if os.path.exists(path) else NOT_ON_DISK
+    editable = ON_DISK if os.path.exists(path) else NOT_ON_DISK
+    hint = READ_ONLY if tutor else editable
     return Attachment((SWITCHED_TO if switched else WORKING_ON) + path + hint)
 
 
@@ -107,5 +109,5 @@ def _fenced(title: str, language: str, text: str, name: str) -> Attachment:
     if len(text) > MAX_TEXT:
         text = f"{text[:MAX_TEXT]}\n[{len(text) - MAX_TEXT:,} more characters were left out.]"
         name += f", cut at {MAX_TEXT >> 10} KB"
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
-    return Attachment(f"{title}\n{fence}{language}\n{text}\n{fence}", name)
+    block = fenced(text + "\n", language)  # a last line that is blank stays
+    return Attachment(f"{title}\n{block}", name)

@@ -88,7 +88,8 @@ class Display:
 
     def end_with(self, state: State) -> None:
         """What is passing goes between the transcript and the prompt."""
-        parts = [["⏳ pi is working…"] * state.busy + [labels.queued(prompt) for prompt in state.queue]]
+        working = ["⏳ pi is working…"] if state.busy else []
+        parts = [working + [labels.queued(prompt) for prompt in state.queue]]
         parts += ([f"▏{row}" for row in lines("\n".join(rows))] for rows in state.widgets.values() if rows)
         self.languages |= {dialog.syntax: dialog.syntax for dialog in state.dialogs if dialog.syntax}
         parts += (render.question(dialog, len(state.dialogs) - 1) for dialog in state.dialogs[:1])

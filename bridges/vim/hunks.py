@@ -57,8 +57,9 @@ class Hunks:
             endings = [{_ending(line) for line in lines} for lines in (part.old, part.new)]
             visible = all(endings) and endings[0] != endings[1]
             for (rows, spans), lines in zip(sides, (part.old, part.new), strict=True):
-                spans += [(len(rows) + 1, len(lines))] * part.open
-                rows += (_text(line) + _ending(line) * visible for line in lines)
+                if part.open:
+                    spans.append((len(rows) + 1, len(lines)))
+                rows += (_text(line) + _ending(line) if visible else _text(line) for line in lines)
         return sides
 
 
@@ -67,13 +68,17 @@ def _text(line: bytes) -> str:
 
 
 def _ending(line: bytes) -> str:
-    return "␍␊" if line.endswith(b"\r\n") else "␊" if line.endswith(b"\n") else ""
+    if line.endswith(b"\r\n"):
+        return "␍␊"
+    return "␊" if line.endswith(b"\n") else ""
 
 
 def _opaque(file: File) -> str:
     if stat.S_ISLNK(file.mode):
         return "link"
-    return "binary" if b"\0" in file.data else "large" if len(file.data) > MOST_SHOWN else ""
+    if b"\0" in file.data:
+        return "binary"
+    return "large" if len(file.data) > MOST_SHOWN else ""
 
 
 def _lines(file: File | None) -> list[bytes]:
@@ -88,4 +93,4 @@ def _indivisible(before: File | None, after: File | None) -> str:
     if not (before and after):
         return "deleted" if before else "created"
     modes = f"mode {stat.S_IMODE(before.mode):o} became {stat.S_IMODE(after.mode):o}"
-    return _opaque(before) or _opaque(after) or modes * (before.mode != after.mode)
+    return _opaque(before) or _opaque(after) or (modes if before.mode != after.mode else "")

@@ -25,7 +25,7 @@ class Panel:
         env, folder = window.launch.env, window.stored.cwd
         label = brief(env.get("PIACT_LABEL", ""))
         where = os.path.normpath(os.path.join("~", labels.short_path(folder, env.get("HOME", "~"))))
-        header = [title + f" ({label})" * bool(label), f"  in {brief(where, 1000)}", f"  {KEYS}"]
+        header = [f"{title} ({label})" if label else title, f"  in {brief(where, 1000)}", f"  {KEYS}"]
         self.display = Display(header, folder, options)
         self.status = Status(title.partition(":")[0], label)
         self.state = State()

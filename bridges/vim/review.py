@@ -72,8 +72,8 @@ class Review:
             await self._window.use(partial(self._amend, file, hunks.after))
         if not hunks.open and file + 1 < len(self._changes):
             file, hunks = file + 1, await trio.to_thread.run_sync(self._load, file + 1)
-        kept, rejected = now.kept + len(chosen) * keep, now.rejected + len(chosen) * (not keep)
-        self._steps.append(Progress(file, hunks, kept, rejected))
+        kept, rejected = (len(chosen), 0) if keep else (0, len(chosen))
+        self._steps.append(Progress(file, hunks, now.kept + kept, now.rejected + rejected))
 
     async def go_back(self) -> None:
         if len(self._steps) == 1:

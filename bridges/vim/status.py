@@ -42,7 +42,8 @@ class Status:
             seconds = now - self.since
             doing = {"working": "pi is working", "starting": "starting pi"}.get(state.phase, "contacting pi")
             words = f"{FRAMES[int(seconds / FRAME_SECONDS) % len(FRAMES)]} {doing} {int(seconds)}s"
-            words += " (long run: :PiClose to stop)" * self.overdue
+            if self.overdue:
+                words += " (long run: :PiClose to stop)"
         else:
             words = STOPPED if hidden and state.phase == "parked" else self.rest
         extras = [self._label, *(brief(text) for _, text in sorted(state.statuses.items()))]
