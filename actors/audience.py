@@ -6,6 +6,7 @@ import trio
 
 from actors import messages as m
 from actors import processes
+from actors.journal import MAX_PROMPTS
 from actors.mailbox import Mailbox
 from actors.transcript import Transcript
 from actors.view import Draft, State, View, Write
@@ -25,7 +26,9 @@ class Audience:
         self._away: set[tuple[int, int] | None] = set()  # editors that left without quitting
         self._vigil: trio.CancelScope | None = None
         self._shown: object = None  # the state and the writes, as last published
-        self._seen = m.Cursor(None, 0)
+        self._senders: dict[str | None, str] = {}  # of recent prompts, by id; None: of the latest
+        self._handed: dict[str, set[str | None]] = {}  # the unsent prompts in each editor's last view
+        self.returned: set[str | None] = set()  # those that an editor is known to have been shown
 
     def join(self, editor: m.Editor) -> None:
         self.editors[editor.id] = editor
@@ -35,18 +38,22 @@ class Audience:
     def watch(self, watch: m.Watch) -> None:
         self.join(watch.editor)
         self._watches[watch.editor.id] = watch
-        since, seen = watch.since, self._seen
-        if since and (since.transcript is not seen.transcript or since.revision > seen.revision):
-            self._seen = since
+        self.returned |= self._handed.pop(watch.editor.id, set())
 
-    def seen(self, transcript: Transcript) -> int:
-        """The latest revision that an editor is known to have been shown."""
-        return self._seen.revision if self._seen.transcript is transcript.identity else 0
+    def note_prompt(self, editor: m.Editor, id: str) -> None:
+        self._senders = dict(list(self._senders.items())[-2 * MAX_PROMPTS :]) | {
+            id: editor.id,
+            None: editor.id,
+        }
+        self.returned.clear()
+        if not self.writes:
+            self.saver = editor.id if editor.saves else ""
 
     def leave(self, editor: m.Editor, quit: bool) -> bool:
         """Returns whether the last editor has quit."""
         self.editors.pop(editor.id, None)
         self._watches.pop(editor.id, None)
+        self._handed.pop(editor.id, None)
         if editor.id == self.saver:
             self.saver = ""
             while self.writes:
@@ -91,10 +98,17 @@ class Audience:
             del self._watches[id]
             saving = self.writes.values() if id == self.saver else ()
             writes = tuple(Write(write.id, write.diff) for write in saving)
-            if watch.since and watch.since.transcript is transcript.identity:
-                view = View(False, transcript.since(watch.since.revision), state, writes)
-            else:
-                items = transcript.items.values()
-                current = [item for item in items if not isinstance(item, Draft) or item.unsent in unsent]
-                view = View(True, tuple(current), state, writes)
-            watch.reply((cursor, view))
+            since = watch.since if watch.since and watch.since.transcript is transcript.identity else None
+            items = tuple(
+                item
+                for item in (transcript.since(since.revision) if since else transcript.items.values())
+                if not isinstance(item, Draft)
+                or ((since or item.unsent in unsent) and self._is_for(id, item))
+            )
+            self._handed[id] = {item.unsent for item in items if isinstance(item, Draft)}
+            watch.reply((cursor, View(since is None, items, state, writes)))
+
+    def _is_for(self, editor: str, draft: Draft) -> bool:
+        """In every input box, a prompt could be sent twice. If its sender has gone, anyone may have it."""
+        sender = self._senders.get(draft.unsent, self._senders.get(None))
+        return sender == editor or sender not in self.editors

@@ -81,14 +81,13 @@ class Conversation:
                 audience.join(editor)
                 await self._prepare(launch)
                 before = self._turns.journal.model_copy()
-                self._turns.accept(prompt, audience.seen(self._translator.transcript))
+                self._turns.accept(prompt, audience.returned)
                 try:
                     self._keeper.save()
                 except Refused:
                     self._turns.journal = before
                     raise
-                if not audience.writes:
-                    audience.saver = editor.id if editor.saves else ""
+                audience.note_prompt(editor, prompt.id)
                 reply(None)
             case m.Wake(editor, launch, reply, fresh):
                 audience.join(editor)

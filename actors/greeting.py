@@ -34,7 +34,7 @@ async def greet(live: Live) -> None:
     live.info = await describe.first(pi, live.info)
     await _keep_model(live)
     # Such as a broken settings file, or another model in the place of one that is gone.
-    for warning in re.findall("^Warning: (.+)", pi.last_words, re.MULTILINE):
+    for warning in re.findall("^Warning: (?!No models)(.+)", pi.last_words, re.MULTILINE):
         await live.say(warning, "warning", key=f"pi:{warning}")
     for prepare in slash.WAKINGS:
         await prepare(live)

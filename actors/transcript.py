@@ -27,9 +27,6 @@ class Transcript:
         if key not in self.items:
             self.put(Notice(key or uuid.uuid4().hex, now(), text, level))
 
-    def changed_in(self, key: str) -> int:
-        return self._changes.get(key, (0, 0))[1]
-
     def since(self, revision: int) -> tuple[Item, ...]:
         changed = []
         for key, (position, changed_in) in reversed(self._changes.items()):

@@ -1,5 +1,7 @@
 """What becomes of each prompt: it runs once, and ends once. No IO: the conversation saves the journal."""
 
+from collections.abc import Container
+
 from actors import messages as m
 from actors import slash
 from actors.errors import Refused
@@ -32,8 +34,8 @@ class Turns:
         shown = self.translator.transcript.items
         return tuple(prompt for prompt in self.journal.owed if prompt.id not in shown)
 
-    def accept(self, prompt: Prompt, seen: int) -> None:
-        """Prompts that were given back are forgotten now, if they were shown by revision `seen`."""
+    def accept(self, prompt: Prompt, shown: Container[str | None]) -> None:
+        """Prompts that were given back are forgotten now, if they have been `shown`."""
         journal = self.journal
         if journal.knows(prompt.id) or prompt.id in self.translator.arrived:
             return
@@ -45,8 +47,7 @@ class Turns:
             journal.active = [*journal.active, prompt]
         else:
             journal.waiting = [*journal.waiting, prompt]
-        changed_in = self.translator.transcript.changed_in
-        journal.unsent = [old for old in journal.unsent if changed_in(unsent_key(old.id)) > seen]
+        journal.unsent = [old for old in journal.unsent if old.id not in shown]
 
     def begin_next(self) -> None:
         if not self.open and self.journal.waiting:

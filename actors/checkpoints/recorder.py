@@ -61,6 +61,8 @@ class Recorder:
                 before = files.read(path)
                 if (before.data.decode(errors="replace") if before else None) != old:
                     raise Refused("The file changed while this edit waited. Read it again.")
+                if before and before.data != (old or "").encode() and "\ufffd" in text:
+                    raise Refused("The file is not UTF-8, so this would spoil its other text. Use the shell.")
                 after = File(text.encode(), before.mode if before else 0o100666 & ~self._launch.umask)
                 point.changes.append(Change(path, history.keep(before), history.keep(after), time.time()))
             except Uncovered as why:

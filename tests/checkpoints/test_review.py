@@ -213,3 +213,12 @@ def test_undo_spares_a_file_that_was_renamed_only_in_letter_case(fake_home):
     editor.turn(session, script(write("other", ""), bash("ln readme README || mv readme README")))
     assert "ignores letter case" in command(editor, session, "/undo")
     assert (fake_home.project / "README").read_text() == "only copy"
+
+
+def test_an_edit_that_would_spoil_a_latin_1_file_is_refused_and_a_whole_rewrite_is_not(home):
+    (path := home.project / "a.txt").write_bytes(b"caf\xe9\nold\n")
+    editor, session = chat(home)
+    editor.turn(session, script(edit("a.txt", "old", "new")))
+    assert path.read_bytes() == b"caf\xe9\nold\n" and "not UTF-8" in home.model_saw()
+    editor.turn(session, script(write("a.txt", "café\n")))
+    assert path.read_text() == "café\n"

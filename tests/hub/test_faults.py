@@ -1,5 +1,6 @@
 """pi, the hub and the adapter die or hang, on the real pi wherever its behaviour matters."""
 
+import json
 import os
 import signal
 
@@ -168,3 +169,14 @@ def test_parallel_writes_have_exact_diffs(home):
     assert [(block["oldText"], block["newText"]) for block in blocks] == [
         (f"old {n}\n", f"new {n}\n") for n in range(12)
     ]
+
+
+def test_a_prompt_that_did_not_run_goes_back_only_to_the_editor_that_sent_it(fake_home):
+    first, session, _ = chat(fake_home)
+    (second := Editor(fake_home)).load(session)
+    turn = first.prompt(session, script(gate("a")))
+    wait_for((fake_home.root / "a.on").exists, "the tool runs")
+    steering = second.prompt(session, "TOO LATE")
+    wait_for(lambda: '"queueDepth": 1' in json.dumps(first.updates()), "it waits")
+    first.cancel(session)
+    assert "TOO LATE" in second.said(steering) and "TOO LATE" not in first.said(turn)
