@@ -425,9 +425,9 @@ class Schedule:
         machine, deadline = self.machine, trio.current_time() + EVENTUALLY
         await trio.sleep(PROMPTLY + 0.1)
         for seat in self.seats:
-            seat.stalled_until = 0
             if not seat.present:
                 self.open(seat)
+        await trio.sleep_until(max(seat.stalled_until for seat in self.seats))  # a draft waits for its sender
         while any(
             not (s.outcome or s.refused) and (s.acknowledged or self.is_queued(s)) for s in self.sent.values()
         ):
