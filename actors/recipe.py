@@ -14,7 +14,7 @@ from actors.launch import Launch
 
 INSTALL = "npm install -g @earendil-works/pi-coding-agent"
 # Read now: a reinstall may take the file away while this hub still runs.
-_EXTENSION = Path(__file__).with_name("extension.js").read_bytes()
+_EXTENSION = Path(__file__).with_name("extension.mjs").read_bytes()
 _SETTINGS = ("settings.json", "models.json", "auth.json", "trust.json", "mcp.json", "extensions")
 _PACKAGES = ("npm/package-lock.json", "git")
 _MOST_FILES = 2000  # of one folder, which could be a whole repository
@@ -47,7 +47,7 @@ def of(launch: Launch) -> Recipe:
             f"Cannot find `{name}`. Install pi with `{INSTALL}`, put it on the editor's PATH, "
             f"or set pi_command in {places.config_file()}."
         )
-    command = (program, *arguments, "--mode", "rpc", "-e", bundled("piact.js", _EXTENSION), *launch.args)
+    command = (program, *arguments, "--mode", "rpc", "-e", bundled("piact.mjs", _EXTENSION), *launch.args)
     env = {name: value for name, value in launch.env.items() if name not in places.MARKS}
     files = {file: _stamp(file) for root in _sources(launch) for file in _files(root)}
     return Recipe(command, launch.cwd, env, launch.umask, _stamp(program), files)

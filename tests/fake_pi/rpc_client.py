@@ -11,7 +11,7 @@ from tests.support.home import REPO, wait_for
 class Pi:
     def __init__(self, home, *flags):
         self.stderr = home.root / "pi.stderr"
-        command = ["pi", "--mode", "rpc", "-e", REPO / "actors/extension.js", *flags]
+        command = ["pi", "--mode", "rpc", "-e", REPO / "actors/extension.mjs", *flags]
         with self.stderr.open("ab") as stderr:
             pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": stderr}
             self.process = subprocess.Popen(command, cwd=home.project, env=home.env, **pipes)

@@ -8,7 +8,7 @@ import pytest
 
 from actors import processes
 from tests.support.acp import AcpError, Editor, piact
-from tests.support.home import DEADLINE, alive, bash, pid_in, script, wait_for
+from tests.support.home import DEADLINE, TOOLS, alive, bash, pid_in, script, wait_for, write
 from tests.support.hub import assert_goes_on, chat, configure, gate, pi_of, states, status
 
 
@@ -164,3 +164,12 @@ def test_an_editor_is_still_known_after_the_clock_is_set(monkeypatch):
         editor = processes.editor_of(relay.pid)
     monkeypatch.setattr(psutil.Process, "create_time", lambda _: 1.0)
     assert processes.is_alive(*editor) and not processes.is_alive(editor[0], editor[1] + 1)
+
+
+def test_a_build_of_pi_that_is_not_bundled_takes_our_extension_too(home):
+    home.install_program(
+        "pi", f'exec node {TOOLS}/npm/node_modules/@earendil-works/pi-coding-agent/dist/cli.js "$@"'
+    )
+    editor = Editor(home)
+    editor.turn(editor.new_session(), script(write("a", "new")))
+    assert editor.cards()[-1]["content"][0]["newText"] == "new"

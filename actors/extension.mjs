@@ -2,7 +2,12 @@
 // Python calls in with the prompt `/piact {"op": ...}`. We call out through UI requests keyed "piact".
 import * as fs from "node:fs/promises";
 import { dirname } from "node:path";
-import * as sdk from "@earendil-works/pi-coding-agent";
+import { pathToFileURL } from "node:url";
+
+// Imported by name, the SDK makes pi compile this file, and first load a compiler. npm's build has it at a path.
+const bundle = (await fs.realpath(process.argv[1]).catch(() => "")).match(/^(.*\/dist\/bundle)\/cli\.js$/)?.[1];
+const load = (name) => import(pathToFileURL(`${bundle}/${name}`).href);
+const sdk = await (bundle ? load("index.js") : import("@earendil-works/pi-coding-agent"));
 
 const MAX_REQUEST = 127 << 20; // Python drops a longer line unread, and so would never answer
 
@@ -13,6 +18,12 @@ async function ask(ctx, request) {
   const reply = JSON.parse(await ctx.ui.input("piact", text) ?? '{"error":"Operation aborted"}');
   if (reply.error) throw new Error(reply.error);
   return reply;
+}
+
+// Loads the code that the first model call would wait for. Nothing is sent.
+async function warm(api) {
+  await (await fetch("data:,")).text();
+  for (const name of await fs.readdir(`${bundle}/chunks`)) if (name.startsWith(api)) await load(`chunks/${name}`);
 }
 
 export default function (pi) {
@@ -90,6 +101,10 @@ export default function (pi) {
     if (!globalThis.piactSetup) return;
     ctx.ui.notify("An extension tried to change conversations. Start or fork one from the editor instead.", "warning");
     return { cancel: true };
+  });
+
+  pi.on("session_start", ({ reason }, { model }) => {
+    if (reason === "startup" && bundle && model) warm(model.api).catch(() => {});
   });
 
   // Wrapped here and not at load time, where it would clash with a user's own edit tool.
