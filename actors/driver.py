@@ -196,7 +196,7 @@ class Driver:
                 )
             self._on_spare = self._pi is not None
             store.ensure(self._stored)
-            self._pi = self._pi or Pi(await spawn(wanted, self._stored.path))
+            self._pi = self._pi or Pi(spawn(wanted, self._stored.path))
             self._live = Live(
                 self._pi,
                 self._stored,

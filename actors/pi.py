@@ -1,5 +1,6 @@
 """One pi process, and its RPC protocol."""
 
+import fcntl
 import itertools
 import json
 from collections.abc import Awaitable, Callable
@@ -11,11 +12,13 @@ import trio
 from actors import processes, wire
 from actors.errors import Expected, Refused
 from actors.mailbox import Mailbox, Reply
-from actors.spawn import PIPE_SIZE, Spawned
+from actors.spawn import Spawned
+from actors.subprocesses import Subprocess
 from actors.text import uncoloured
 from actors.view import Json
 
 EXIT_GRACE = 1.0
+PIPE_SIZE = 1 << 20
 READ_SIZE = PIPE_SIZE // 4
 BURST_GAP = 0.001  # deltas that come closer together than this are a burst
 BURST_PAUSE = 0.025  # at most; lets a burst gather in the pipe, so that each later step handles it in bulk
@@ -29,7 +32,9 @@ class Pi:
     """Passive until it is served, so a spare can change hands."""
 
     def __init__(self, spawned: Spawned) -> None:
-        self.process, self.recipe, self.mark = spawned
+        self.process, self.recipe, self.mark = Subprocess(spawned.popen), spawned.recipe, spawned.mark
+        with suppress(AttributeError, OSError):  # Linux only, and up to a quota
+            fcntl.fcntl(self.process.stdout, fcntl.F_SETPIPE_SZ, PIPE_SIZE)
         self._outbox = Mailbox[bytes](4096)
         self._replies: dict[str, Reply[Json]] = {}
         self._ids = itertools.count(1)
@@ -71,13 +76,11 @@ class Pi:
         return "\n".join(line[:500] for line in lines[-15:])
 
     async def _write(self) -> None:
-        assert self.process.stdin
         with suppress(trio.BrokenResourceError, trio.ClosedResourceError):
             while True:
                 await self.process.stdin.send_all(await self._outbox.receive())
 
     async def _read(self, deliver: Callable[[list[wire.Record]], Awaitable[None]]) -> None:
-        assert self.process.stdout
         decoder, streak, last = wire.Decoder(), 0, 0.0
         while data := await self.process.stdout.receive_some(READ_SIZE):
             before, last = last, trio.current_time()
@@ -101,13 +104,11 @@ class Pi:
                 reply.fail(Refused(response.error))
 
     async def _read_stderr(self) -> None:
-        assert self.process.stderr
         async for data in self.process.stderr:
             self._stderr = (self._stderr + data)[-16_000:]
 
     async def end(self) -> None:
         """Let an idle pi exit by itself, then kill what is left of it."""
-        assert self.process.stdin
         with trio.move_on_after(EXIT_GRACE, shield=True):
             await self.process.stdin.aclose()
             await self.process.wait()
@@ -116,7 +117,6 @@ class Pi:
     async def kill(self, turn: str = "") -> None:
         """Kill pi, its servers and the tools of `turn`."""
         process = self.process
-        assert process.stdin and process.stdout and process.stderr
         with trio.CancelScope(shield=True):
             process.kill()
             await process.stdin.aclose()

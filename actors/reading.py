@@ -30,12 +30,12 @@ def _salvage(line: bytes) -> Iterator[wire.Entry]:
 def branch(stored: Stored) -> list[wire.Entry]:
     """The live conversation: the file's last entry and its ancestors."""
     try:
-        data = stored.path.read_bytes()
+        with stored.path.open("rb", buffering=1 << 16) as file:
+            found = [entry for entry in entries(file) if entry.type != "session"]
     except FileNotFoundError:
         return []
     except OSError as error:
         raise Refused(f"Cannot read {stored.path}: {error.strerror}.") from None
-    found = [entry for entry in entries(data.split(b"\n")) if entry.type != "session"]
     places = {entry.id: place for place, entry in enumerate(found) if entry.id}
     if not places:
         return found  # pi's first format has no tree

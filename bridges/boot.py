@@ -3,8 +3,6 @@
 import os
 from contextlib import suppress
 
-import trio
-
 from actors import config, recipe
 from actors.errors import Refused
 from actors.spawn import Spawned, spawn
@@ -16,7 +14,7 @@ def main(warm: bool) -> int:
     spare: Spawned | None = None
     with suppress(Refused, OSError):  # that thread tells the user
         if warm and config.load().spare:
-            spare = trio.run(spawn, recipe.of(own_launch()), None)
+            spare = spawn(recipe.of(own_launch()), None)
     os.chdir("/")
     from bridges import daemon
 

@@ -105,7 +105,7 @@ def _pi(launch: Launch) -> Iterator[Finding]:
 
 async def _credentials(launch: Launch) -> Finding:
     """Starts pi as the hub does, which also shows an extension that breaks it."""
-    pi = Pi(await spawn(recipe.of(launch), session=None))
+    pi = Pi(spawn(recipe.of(launch), session=None))
     finding = Finding("FAULT", f"It was not ready after {TIMEOUT} s.", _MEND)
     try:
         with trio.move_on_after(TIMEOUT):

@@ -139,9 +139,9 @@ class Relay:
                 self._read_editor()  # after `piact stop`, only a new request starts a hub
             if self._ended:
                 return 0
-        if not problem and os.path.exists(_crash_file()):
+        if os.path.exists(_crash_file()):
             with open(_crash_file(), errors="replace") as file:
-                problem = file.read()[-2000:]
+                problem = file.read()[-2000:] or problem
         raise Refused(f"piact's hub keeps failing. See {places.log_file()}.\n{problem}".strip())
 
     def _talk(self, hub: socket.socket, pid: int) -> int | None:

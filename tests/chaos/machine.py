@@ -9,6 +9,7 @@ import tempfile
 from collections import Counter
 from functools import partial
 from pathlib import Path
+from types import SimpleNamespace
 
 import trio
 
@@ -250,7 +251,8 @@ class Machine:
             patch.setenv(name, str(self.root / folder))
         patch.setenv("PIACT_TURN", "")  # the stand-in sets it
         patch.setattr(trio.to_thread, "run_sync", self._run_sync)  # the clock would outrun a real thread
-        patch.setattr(trio.lowlevel, "open_process", self._open_process)
+        patch.setattr("actors.spawn.subprocess", SimpleNamespace(Popen=self._popen, PIPE=None))
+        patch.setattr("actors.pi.Subprocess", partial(Handle, self))
         patch.setattr(processes, "_marked", self._marked)
         patch.setattr(processes, "is_alive", lambda pid, _: pid not in self.dead_editors)
         patch.setattr(store, "replace_file", partial(self._write, store.replace_file))
@@ -277,11 +279,10 @@ class Machine:
             await self.jitter()
         return None if self.hub_is_dying and function.__name__ == "run" else function(*arguments)
 
-    async def _open_process(self, command, env, **_):
-        await trio.lowlevel.checkpoint()
+    def _popen(self, command, env, **_):
         pi = SimulatedPi(self, command, env)
         self.tasks.start_soon(pi.live)
-        return Handle(self, pi)
+        return pi
 
     def _marked(self, mark):
         rows = [] if self.hub_is_dying else [row for row in self.table if row.returncode is None]

@@ -1,6 +1,7 @@
 """The hub, the spare and parking: when each process starts and ends, and with what."""
 
 import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import psutil
@@ -173,3 +174,9 @@ def test_a_build_of_pi_that_is_not_bundled_takes_our_extension_too(home):
     editor = Editor(home)
     editor.turn(editor.new_session(), script(write("a", "new")))
     assert editor.cards()[-1]["content"][0]["newText"] == "new"
+
+
+def test_nothing_heavy_is_imported_before_the_first_pi_starts():
+    code = "import sys, bridges.cli, bridges.boot; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-I", "-c", code], text=True).split()
+    assert "actors.spawn" in loaded and not {"trio", "pydantic", "loguru", "psutil"} & set(loaded)
