@@ -1,6 +1,6 @@
 """Each feature through ACP on the real pi, on a large input and on one ten times as large.
 
-python -m benchmarks.features [--rounds 3] [--agent pi-acp] [--only history]
+python -m benchmarks.features [--rounds 3] [--only history]
 """
 
 import argparse
@@ -70,15 +70,14 @@ def main() -> None:
     suites = {suite.__name__: suite for suite in (history, prompts, tools, review)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--agent", default="piact acp")
     parser.add_argument("--only", choices=suites)
     options = parser.parse_args()
-    print(f"{options.agent + ', ms':44}{'as named':>10}{'x10':>10}")
+    print(f"{'ms':44}{'as named':>10}{'x10':>10}")
     for suite in [suites[options.only]] if options.only else suites.values():
         samples: dict[str, dict[int, list[float]]] = defaultdict(partial(defaultdict, list))
         for scale in (1, 10) * options.rounds:
             with Home() as home:
-                (client := Acp(home, command=options.agent)).new()
+                (client := Acp(home)).new()
                 client.turn("warm up")
                 time.sleep(1.5)  # for the spare to start
                 for name, took in suite(home, client, scale):
