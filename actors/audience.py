@@ -110,5 +110,5 @@ class Audience:
 
     def _is_for(self, editor: str, draft: Draft) -> bool:
         """In every input box, a prompt could be sent twice. If its sender has gone, anyone may have it."""
-        sender = self._senders.get(draft.unsent, self._senders.get(None))
+        sender = self._senders.setdefault(draft.unsent, self._senders.get(None, ""))
         return sender == editor or sender not in self.editors

@@ -23,7 +23,7 @@ def scrub(text: str) -> str:
 def loads(line: bytes) -> Any:
     """Parse JSON into text that is safe to encode. Raises ValueError."""
     try:
-        return from_json(line, cache_strings="keys")  # or its cache fills with ids that never come again
+        return from_json(line)
     except ValueError:  # the fast parser refuses lone surrogates, and deep nesting
         try:
             value = json.loads(line.decode("utf-8-sig", "replace"))

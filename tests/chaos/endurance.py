@@ -11,15 +11,20 @@ from tests.support.hub import configure, status
 GROWTH = 1.1  # of the hub's memory, after the first tenth of a soak
 
 
-def soak(turns=2000, conversations=50, visit=4):
-    """One editor keeps every conversation open, and goes round them."""
+def soak(turns=2000, conversations=50, visit=4, open=10):
+    """One editor goes round the conversations, with the last few open: the hub holds those transcripts."""
     with Home() as home:
         editor = Editor(home)
-        sessions = [editor.new_session() for _ in range(conversations)]
+        sessions = [home.write_session(0) for _ in range(conversations)]
         hub, sizes = psutil.Process(status(home)["hub"]["pid"]), []
         for n in range(turns):
             steps = script(bash("seq 20"), {"count": 50, "last": f"end {n}"})
-            assert editor.turn(sessions[n // visit % conversations], steps) == "end_turn"
+            place = n // visit % conversations
+            if n % visit == 0:
+                editor.call("session/close", sessionId=sessions[place - open])
+                editor.load(sessions[place])
+                editor.forget()
+            assert editor.turn(sessions[place], steps) == "end_turn"
             assert f"end {n}" in editor.text()
             editor.forget()
             if (n + 1) % (turns // 10) == 0:

@@ -277,7 +277,9 @@ class Machine:
         await trio.lowlevel.checkpoint()
         with trio.CancelScope(shield=True):
             await self.jitter()
-        return None if self.hub_is_dying and function.__name__ == "run" else function(*arguments)
+        if self.hub_is_dying and function.__name__ == "run":  # a step of the checkpoints
+            await trio.sleep_forever()
+        return function(*arguments)
 
     def _popen(self, command, env, **_):
         pi = SimulatedPi(self, command, env)
