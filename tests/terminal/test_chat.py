@@ -160,6 +160,7 @@ def test_a_prompt_comes_back_when_pi_cannot_start(fake_home):
     screen = Screen(fake_home, "piact attach")
     screen.sees(IDLE)
     screen.enter("keep me")
+    screen.sees("broken")
     assert "broken" in screen.ends_with(f"{IDLE} keep me")
 
 
