@@ -30,6 +30,7 @@ Serve = Callable[[Link, Client], Awaitable[None]]
 BRIDGES = ("acp", "vim", "terminal", "guest")
 IDLE_EXIT = 600.0
 CHECK_EVERY = 2.0
+COLLECT_AFTER = 20  # each child that has ended leaves cycles, and we have made Python's own collections rare
 M_MMAP_THRESHOLD = -3
 
 
@@ -160,6 +161,9 @@ class Daemon:
             unreachable = _inode(places.socket_file()) != self._socket
             if (unreachable or trio.current_time() - needed > IDLE_EXIT) and not await self.hub.busy():
                 self._scope.cancel()
+            if self.hub.ended >= COLLECT_AFTER:
+                self.hub.ended = 0
+                gc.collect()
             await self._hand_over()
 
     async def _hand_over(self) -> bool:

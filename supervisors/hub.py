@@ -24,6 +24,7 @@ class Hub:
         self.pool = Mailbox[PoolMessage]()
         self.watcher = Mailbox[Changed]()
         self.callers = Callers()
+        self.ended = 0  # sessions and channels, since their remains were last collected
         self.sessions: dict[str, Session] = {}
         self.services = [Child("pool", lambda: Pool(self.pool).run(), self.pool), *services]
         self.services.append(Child("file watcher", lambda: watch(self.watcher), self.watcher))
@@ -46,6 +47,7 @@ class Hub:
                 await child.once()
             finally:
                 child.ended.set()
+                self.ended += 1
                 self.tree.children.remove(child)
                 self.sessions = {id: kept for id, kept in self.sessions.items() if kept.tree is not child}
 
