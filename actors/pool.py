@@ -107,7 +107,8 @@ class Pool:
         while self._waiting and len(self._idle) < self._config.max_live:
             take = self._waiting.pop(0)
             self._idle[take.seat] = False
-            if self._spare and self._has(take.recipe):
+            # An ask from before our restart has failed already, and its driver starts a pi of its own.
+            if self._spare and self._has(take.recipe) and not take.reply.done:
                 take.reply(self._spare)
                 self._lent[take.seat], self._spare = self._spare, None
             else:

@@ -20,7 +20,7 @@ def test_the_promises_hold(first):
         assert not schedule.violations, report(seed, schedule)
 
 
-@pytest.mark.parametrize("seed", [6532, 7367, 7503, 105680, 115306, 215944])
+@pytest.mark.parametrize("seed", [6532, 7367, 7503, 105680, 115306, 215944, 219193])
 def test_rare_races_stay_mended(seed):
     assert not (schedule := play(seed)).violations, report(seed, schedule)
 
