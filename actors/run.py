@@ -29,9 +29,7 @@ class Run:
         self.nursery = nursery
         self._live, self._pi = live, live.pi
         self.open = 0  # prompts that have not finished
-        self._expected: dict[
-            str, Json
-        ] = {}  # by prompt id: the stamp and the context that our extension adds
+        self._expected: dict[str, Json] = {}  # by prompt id: the stamp and context that our extension adds
         self._in_order = trio.StrictFIFOLock()  # pi takes overlapping prompts in any order
         self._commands: list[trio.CancelScope] = []
         self._resumed = False

@@ -41,7 +41,7 @@ def infer(history: History, tree: WorkTree, baseline: Baseline, status: Status, 
     uncovered: dict[str, str] = {}
     room = MAX_BYTES
     clean = {name for name in names - baseline.signatures.keys() if not _is_ignored(name, baseline.ignored)}
-    new = status.untracked - status.tracked if status.head == baseline.head else set()
+    new = clean & (status.untracked - status.tracked) if status.head == baseline.head else set()
     committed = tree.checked_out(baseline.head, sorted(clean - new)[:MAX_FILES])
     marks = {name: signature(f"{baseline.root}/{name}") for name in sorted(names)}
     spellings = Counter((name.casefold(), mark) for name, mark in marks.items())
@@ -52,22 +52,23 @@ def infer(history: History, tree: WorkTree, baseline: Baseline, status: Status, 
         try:
             if name not in baseline.signatures and name not in clean:
                 continue  # git ignored it before, so its old text is unknown
-            if name not in baseline.kept and name not in committed and name not in clean & new:
+            if name not in baseline.kept and name not in committed and name not in new:
                 raise Uncovered("too much had changed to keep its old text")
             if len(changes) >= MAX_FILES or (room := room - (mark.size if mark else 0)) < 0:
                 raise Uncovered("too much changed at once")
-            after = files.read(path)
+            now = files.read(path)
             if name in baseline.kept:
                 before = baseline.kept[name]
             else:
-                before = history.keep(_old(committed.get(name), after))
-            if before == history.keep(after):
+                before = history.keep(_old(committed.get(name), now))
+            after = history.keep(now)
+            if before == after:
                 continue
             if mark and spellings[name.casefold(), mark] > 1:  # removing the new name would remove the old
                 raise Uncovered("renamed on a disk that ignores letter case")
             if was_saved(path):
                 raise Uncovered("saved by an editor or another conversation meanwhile")
-            changes.append(Change(path, before, history.keep(after), time.time(), inferred=True))
+            changes.append(Change(path, before, after, time.time(), inferred=True))
         except Uncovered as why:
             uncovered[path] = str(why)
     if changes or uncovered:
