@@ -32,11 +32,11 @@ for seed in itertools.count(options.seed):
         done += storm(seed, min(20, options.kills - done))
         continue
     done += 1
-    if (schedule := play(seed)).violations:
+    if (world := play(seed)).violations:
         failed += 1
         if not options.keep_going:
-            sys.exit(report(seed, schedule))
-        print(seed, str(schedule.violations[0])[-160:].replace("\n", " "), flush=True)
+            sys.exit(report(seed, world))
+        print(seed, str(world.violations[0])[-160:].replace("\n", " "), flush=True)
 print(
     f"{done} {'kills' if options.kills else 'schedules'} from seed {options.seed}: {failed} broke a promise"
 )

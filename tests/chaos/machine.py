@@ -14,7 +14,6 @@ from types import SimpleNamespace
 import trio
 
 import fake_pi.agent
-import fake_pi.faults
 from actors import processes, store
 from actors.launch import Launch
 from fake_pi.commands import Commands
@@ -233,7 +232,6 @@ class Machine:
         self.random, self.pids, self.table, self.ran = random, itertools.count(1000), [], Counter()
         self.hub_is_dying = self.disk_is_full = False
         self.on_run = lambda pi: None
-        self.dead_editors = set()
         self.root = Path(
             tempfile.mkdtemp(prefix="chaos", dir="/dev/shm" if os.path.isdir("/dev/shm") else None)
         )
@@ -254,7 +252,7 @@ class Machine:
         patch.setattr("actors.spawn.subprocess", SimpleNamespace(Popen=self._popen, PIPE=None))
         patch.setattr("actors.pi.Subprocess", partial(Handle, self))
         patch.setattr(processes, "_marked", self._marked)
-        patch.setattr(processes, "is_alive", lambda pid, _: pid not in self.dead_editors)
+        patch.setattr(processes, "is_alive", lambda *_: True)
         patch.setattr(store, "replace_file", partial(self._write, store.replace_file))
         patch.setattr(store, "append", partial(self._write, store.append))
         patch.setattr(fake_pi.agent, "Tools", SimulatedTools)

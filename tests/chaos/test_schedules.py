@@ -16,13 +16,13 @@ from tests.chaos.schedule import play, report
 @pytest.mark.parametrize("first", range(0, 500, 100))
 def test_the_promises_hold(first):
     for seed in range(first, first + 100):
-        schedule = play(seed)
-        assert not schedule.violations, report(seed, schedule)
+        world = play(seed)
+        assert not world.violations, report(seed, world)
 
 
 @pytest.mark.parametrize("seed", [6532, 7367, 7503, 105680, 115306, 215944, 219193])
 def test_rare_races_stay_mended(seed):
-    assert not (schedule := play(seed)).violations, report(seed, schedule)
+    assert not (world := play(seed)).violations, report(seed, world)
 
 
 def test_every_kind_of_actor_gets_killed():
