@@ -2,13 +2,14 @@
 
 import json
 import os
+from collections.abc import Mapping
 from typing import get_args
 
 import trio
 
 from actors.checkpoints import files
 from actors.checkpoints.files import File
-from actors.config import ApprovalMode
+from actors.config import ApprovalMode, Config
 from actors.errors import Refused
 from actors.live import Live
 from actors.slash.registry import built_in, one_of
@@ -25,8 +26,9 @@ MEANINGS = {
 }
 
 
-def _mode(live: Live) -> str:
-    return live.choices.get("approve", live.config.approve)
+def mode_of(choices: Mapping[str, str], config: Config) -> str:
+    """The conversation's own choice, or else the user's default."""
+    return choices.get("approve", config.approve)
 
 
 @built_in("off, edits, all or read-only", at_once=True)
@@ -35,12 +37,13 @@ async def approve(live: Live, mode: str) -> str:
     if mode:
         await live.choose("approve", one_of(mode, get_args(ApprovalMode)))
         await live.choose("allowed", "")
-    return f"Approvals: {_mode(live)}. {MEANINGS[_mode(live)]}."
+    mode = mode_of(live.choices, live.config)
+    return f"Approvals: {mode}. {MEANINGS[mode]}."
 
 
 async def admit_call(live: Live, name: str, args: Json, kind: str) -> None:
     """Raises `Refused` with what the model should read. A write is asked about later, with its diff."""
-    mode = _mode(live)
+    mode = mode_of(live.choices, live.config)
     if mode == "off" or (kind == "read" and mode != "all"):
         return
     if mode == "read-only":
@@ -54,13 +57,13 @@ async def admit_call(live: Live, name: str, args: Json, kind: str) -> None:
 
 
 async def admit_write(live: Live, diff: Diff) -> None:
-    if _mode(live) in ("edits", "all") and "edits" not in _allowed(live):
+    if (mode := mode_of(live.choices, live.config)) == "read-only":
+        raise Refused(READ_ONLY)
+    if mode != "off" and "edits" not in _allowed(live):
         old, new = (None if text is None else File(text.encode(), 0) for text in (diff.before, diff.after))
         name = live.short(os.path.realpath(diff.path))  # a link may lead out of the project
         shown = await trio.to_thread.run_sync(files.unified, name, old, new)
         await _ask(live, "edits", f"{'Change' if old else 'Create'} {name}?", shown, "diff")
-    elif _mode(live) == "read-only":
-        raise Refused(READ_ONLY)
 
 
 def _allowed(live: Live) -> list[str]:
