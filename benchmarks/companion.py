@@ -9,7 +9,7 @@ import subprocess
 import time
 
 from tests.support.home import Home
-from tests.support.ide import piact
+from tests.support.ide import output_of
 
 QUESTION = "how does this work?"
 
@@ -37,7 +37,7 @@ def main() -> None:
         plain, warm = map(statistics.median, zip(*pairs, strict=True))
         starts = []
         for _ in rounds:
-            piact(home, "companion", "reset")
+            output_of(home, "companion", "reset")
             starts.append(first_word(home, "piact", "companion"))
     print(f"{'pi -p':44}{plain:6.0f} ms")
     for name, took in (("the tutor's pi is running", warm), ("it must start", statistics.median(starts))):

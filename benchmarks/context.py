@@ -16,7 +16,7 @@ from collections.abc import Callable
 from actors.view import Json
 from bridges.vim.editor import PLUGIN
 from tests.support.home import Home, script
-from tests.support.ide import folder_in, piact, publish, selection, state
+from tests.support.ide import folder_in, output_of, publish, selection, state
 
 MOVES = 5000
 TIMED = f"""
@@ -124,7 +124,7 @@ def main() -> None:
     }
     for name, measure in cases.items():
         with Home() as home:
-            piact(home, "setup", "pi")
+            output_of(home, "setup", "pi")
             print(f"{name:20}{measure(home)}", flush=True)
 
 

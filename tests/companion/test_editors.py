@@ -9,7 +9,7 @@ from actors.companion.project import Project
 from tests.support import vim as vims
 from tests.support.acp import AcpError, Editor
 from tests.support.home import DEADLINE, REPO, bash, edit, script, wait_for, write
-from tests.support.ide import piact, prompts, refusal, run
+from tests.support.ide import output_of, prompts, refusal, run
 
 TOOLS = ["read", "grep", "find", "ls", "host_snapshot", "last_turn_diff", "dispatch_directive"]
 WRITER = """
@@ -61,7 +61,7 @@ def test_the_tutor_changes_nothing_however_it_is_opened(home):
     assert [listed["sessionId"] for listed in tutor.call("session/list")["sessions"]] == [session]
     tutor.quit()
 
-    piact(home, "stop")
+    output_of(home, "stop")
     working = Editor(home, PIACT_PI_COMMAND=f"pi -e {writer}")
     working.load(session)
     assert working.turn(session, attempts) == "end_turn"

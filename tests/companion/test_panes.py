@@ -13,7 +13,7 @@ from actors.companion.pane import Pane
 from actors.companion.project import Project
 from actors.errors import Refused
 from tests.support.home import REPO, script, wait_for, write
-from tests.support.ide import PlainPi, piact, prompts, refusal
+from tests.support.ide import PlainPi, output_of, prompts, refusal
 from tests.support.screen import Screen
 
 
@@ -36,26 +36,26 @@ def test_in_tmux_there_is_one_pane_which_follows_the_callers_shape(fake_home):
     home.project.mkdir()
     project, screen = Project(str(home.project), home.agent_dir), Screen(home, "cat", columns=90, rows=60)
     inside = {"TMUX": screen.tmux("display", "-p", "#{socket_path},#{pid},0").strip(), "TMUX_PANE": "%0"}
-    assert str(project.folder / "launcher.sh") in piact(home, "companion", "open")
+    assert str(project.folder / "launcher.sh") in output_of(home, "companion", "open")
     assert "companion already" in refusal(home, "companion", "open", PI_COMPANION_SESSION="1", **inside)
-    piact(home, "companion", "kept?")
+    output_of(home, "companion", "kept?")
 
     with ThreadPoolExecutor() as both:
-        said = sorted(both.map(lambda _: piact(home, "companion", "open", **inside), range(2)))
+        said = sorted(both.map(lambda _: output_of(home, "companion", "open", **inside), range(2)))
     assert said == ["Opened the companion in pane %1.\n", "The companion is already open in pane %1.\n"]
     assert panes(screen) == ["%0 1 11", "%1 0 01"]
     sees(screen, "%1", "Echo: kept?")
-    assert "Lifecycle: open (canonical)\nPane: %1" in piact(home, "companion", "status")
+    assert "Lifecycle: open (canonical)\nPane: %1" in output_of(home, "companion", "status")
     for verb in ("new", "reset"):
         assert "open in pane %1" in refusal(home, "companion", verb, **inside)
     screen.tmux("send-keys", "-t", "%1", script({"text": "**Str**eamed", "hang": 600}), "Enter")
     sees(screen, "%1", "Streamed")
-    piact(home, "companion", "close")
+    output_of(home, "companion", "close")
     wait_for(lambda: "aborted" in project.transcript.read_text(), "the answer stops with its last window")
     assert panes(screen) == ["%0 1 11"] and "kept?" in project.transcript.read_text()
 
     screen.tmux("resize-window", "-x", "200")
-    piact(home, "companion", "new", **inside)
+    output_of(home, "companion", "new", **inside)
     assert panes(screen) == ["%0 1 11", "%2 0 10"]
     sees(screen, "%2", "❯")
     screen.tmux("send-keys", "-t", "%2", "passing?", "Enter")
@@ -63,7 +63,7 @@ def test_in_tmux_there_is_one_pane_which_follows_the_callers_shape(fake_home):
     assert prompts(home.model.requests()[-1]) == ["passing?"]
     assert "passing?" in next(project.folder.glob("session-temporary-*.jsonl")).read_text()
     screen.tmux("kill-pane", "-t", "%2")
-    assert "Lifecycle: not open" in piact(home, "companion", "status")
+    assert "Lifecycle: not open" in output_of(home, "companion", "status")
 
 
 class Herdr:
@@ -132,7 +132,7 @@ def test_no_pane_opens_itself_for_a_child_agent_or_after_a_close(fake_home):
 
     herdr = Herdr(fake_home, 200)
     assert panes_after_a_start() == 0
-    piact(fake_home, "companion", "auto", "on")
+    output_of(fake_home, "companion", "auto", "on")
     for mark in ("PI_COMPANION_SESSION", "GENTLE_PI_AGENTS_CHILD", "PI_EXTENSIBLE_WORKFLOWS_HERDR_OWNER"):
         assert panes_after_a_start(**{mark: "1"}) == 0
     assert [panes_after_a_start(), panes_after_a_start()] == [1, 1]
@@ -141,8 +141,8 @@ def test_no_pane_opens_itself_for_a_child_agent_or_after_a_close(fake_home):
 
 
 def test_the_companion_in_pis_own_terminal(home):
-    piact(home, "setup", "pi")
-    piact(home, "companion", "auto", "on")
+    output_of(home, "setup", "pi")
+    output_of(home, "companion", "auto", "on")
     pi = PlainPi(home, columns=240)
     pi.sees("Opened the companion in pane %1")
     sees(pi, "%1", "tutor idle | scripted/alpha:medium | 0/2M (0%) ctx")

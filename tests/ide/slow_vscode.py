@@ -8,7 +8,7 @@ from pathlib import Path
 from playwright.sync_api import sync_playwright
 
 from tests.support.home import DEADLINE, require, wait_for
-from tests.support.ide import folder_in, piact, published
+from tests.support.ide import folder_in, output_of, published
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--no-first-run"]
 QUIET += ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
@@ -30,7 +30,7 @@ def test_the_installed_extension_keeps_its_state_file_true(fake_home):
     beside = Path(require("code-server")).parent  # the Node that it was built for
     home.env["PATH"] = f"{beside}{os.pathsep}{home.env['PATH']}"
     for _ in range(2):
-        assert "code-server" in piact(home, "setup", "vscode")
+        assert "code-server" in output_of(home, "setup", "vscode")
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     flags = ["--auth=none", "--disable-telemetry", "--disable-update-check", "--disable-workspace-trust"]
@@ -56,10 +56,10 @@ def test_the_installed_extension_keeps_its_state_file_true(fake_home):
         assert (buffer["file"], buffer["language"]) == (str(home.project / "data.json"), "json")
         assert [buffer["selection"][end]["line"] for end in ("start", "end")] == [2, 3]
         assert buffer["diagnostics"] == [{"line": 3, "severity": "error", "message": "Expected comma"}]
-        assert piact(home, "ide") == f"VS Code project - {home.project} - pid {found['pid']}\n"
+        assert output_of(home, "ide") == f"VS Code project - {home.project} - pid {found['pid']}\n"
 
         select(".env", "Shift+End")
         assert "hunter2" not in str(published(folder, lambda buffer: buffer.get("withheld_at")))
         page.close(run_before_unload=True)
         wait_for(lambda: not list(folder.iterdir()), "the file goes with the window")
-    assert "Removed" in piact(home, "setup", "vscode", "--remove")
+    assert "Removed" in output_of(home, "setup", "vscode", "--remove")

@@ -9,7 +9,7 @@ import pytest
 
 from actors.ide import state as files
 from tests.support.home import DEADLINE, REPO, TOOLS, require
-from tests.support.ide import folder_in, piact, published, refusal, run
+from tests.support.ide import folder_in, output_of, published, refusal, run
 
 
 @pytest.fixture
@@ -26,7 +26,7 @@ def test_both_clients_agree_with_their_editors_published_types(fake_home):
 def test_the_obsidian_plugin_writes_its_state_on_a_stand_in(fake_home, vault):
     (vault / "plan.md").write_text("# Plan\nfirst\nsecond\n")
     (vault / "plan.key").write_text("hunter2")
-    piact(fake_home, "setup", "obsidian", str(vault))
+    output_of(fake_home, "setup", "obsidian", str(vault))
     command, folder = [require("node"), REPO / "tests/ide/obsidian.js", vault], folder_in(fake_home)
     with subprocess.Popen(command, env=fake_home.env, stdin=subprocess.PIPE, text=True) as obsidian:
         assert published(folder)["active_buffer"] == {"file": None, "name": "[No File]"}
@@ -50,9 +50,9 @@ def test_obsidians_setup_keeps_the_other_plugins_and_overwrites_nothing_broken(f
     listed = vault / ".obsidian/community-plugins.json"
     listed.write_bytes('\ufeff[\r\n "dataview", // mine\r\n]'.encode())
     for _ in range(2):
-        piact(fake_home, "setup", "obsidian", str(vault))
+        output_of(fake_home, "setup", "obsidian", str(vault))
         assert json.loads(listed.read_bytes()) == ["dataview", "piact"]
-    piact(fake_home, "setup", "obsidian", str(vault), "--remove")
+    output_of(fake_home, "setup", "obsidian", str(vault), "--remove")
     assert json.loads(listed.read_bytes()) == ["dataview"]
     listed.write_text('["dataview"')
     assert str(listed) in refusal(fake_home, "setup", "obsidian", str(vault))

@@ -7,7 +7,7 @@ import pytest
 
 from tests.support.acp import Editor
 from tests.support.home import DEADLINE, bash, script, wait_for
-from tests.support.ide import folder_in, piact, prompts, publish, selection, state
+from tests.support.ide import folder_in, output_of, prompts, publish, selection, state
 
 
 class Chat:
@@ -59,7 +59,7 @@ def test_nothing_connects_by_itself_and_a_connection_lasts_until_it_is_ended(cha
     assert chat.carried().endswith("200 lines (modified)")
     chat.zed.forget()
     chat.zed.quit()
-    piact(chat.home, "stop")
+    output_of(chat.home, "stop")
     chat.zed = Editor(chat.home)
     chat.zed.load(chat.session)
     assert "↳ main.ts:40-45 · const a = 1" in json.dumps(chat.zed.updates(), ensure_ascii=False)

@@ -6,7 +6,7 @@ import signal
 
 from tests.support.acp import Editor as Zed
 from tests.support.home import bash, script, wait_for
-from tests.support.ide import PlainPi, piact, prompts, refusal, run
+from tests.support.ide import PlainPi, output_of, prompts, refusal, run
 from tests.support.vim import Editor
 
 OLD = "export default (pi) => pi.registerCommand('companion', { handler: () => console.error('old one') });"
@@ -15,17 +15,17 @@ OLD = "export default (pi) => pi.registerCommand('companion', { handler: () => c
 def test_setup_is_idempotent_and_touches_only_its_own_file(fake_home):
     path, settings = (fake_home.agent_dir / name for name in ("extensions/piact.js", "settings.json"))
     settings.write_text(before := '{"packages": ["npm:pi-ide-context"]}')
-    assert "pi remove npm:pi-ide-context" in piact(fake_home, "setup", "pi") and path.exists()
-    assert "up to date" in piact(fake_home, "setup", "pi")
-    assert "Removed" in piact(fake_home, "setup", "pi", "--remove") and not path.exists()
+    assert "pi remove npm:pi-ide-context" in output_of(fake_home, "setup", "pi") and path.exists()
+    assert "up to date" in output_of(fake_home, "setup", "pi")
+    assert "Removed" in output_of(fake_home, "setup", "pi", "--remove") and not path.exists()
     path.write_text("// mine")
     assert "did not write" in refusal(fake_home, "setup", "pi", "--remove")
     assert (path.read_text(), settings.read_text()) == ("// mine", before)
 
 
 def test_ide_in_pis_own_terminal_beside_neovim(home):
-    piact(home, "setup", "pi")
-    piact(home, "setup", "nvim")
+    output_of(home, "setup", "pi")
+    output_of(home, "setup", "nvim")
     (home.project / "main.py").write_text("first = 1\nsecond = 2\nthird = 3\n")
     nvim = Editor(home, "nvim", home.project, "main.py", command=["nvim"])
     pi = PlainPi(home)
@@ -52,7 +52,7 @@ def test_ide_in_pis_own_terminal_beside_neovim(home):
     pi.sees("│ ↳ main.py:1-2 · first = 1 second = 2")
 
     wait_for((home.project / "began").exists, "the turn is under way")
-    os.kill(json.loads(piact(home, "ps", "--json"))["hub"]["pid"], signal.SIGKILL)
+    os.kill(json.loads(output_of(home, "ps", "--json"))["hub"]["pid"], signal.SIGKILL)
     nvim.keys("GV", "Escape")
     pi.sees("1 line selected in main.py")
     pi.command("steered" + script({"text": "Noted."}))
@@ -69,7 +69,7 @@ def test_ide_in_pis_own_terminal_beside_neovim(home):
 
 
 def test_pi_works_beside_an_old_tool_and_with_piact_gone(home):
-    piact(home, "setup", "pi")
+    output_of(home, "setup", "pi")
     home.install_extension(OLD)
     assert run(home, "pi", "-p", "/piact-companion why?").stdout.endswith("Echo: why?\n")
     shim = home.agent_dir / "extensions/piact.js"
@@ -80,7 +80,7 @@ def test_pi_works_beside_an_old_tool_and_with_piact_gone(home):
 
 
 def test_in_piacts_own_pi_the_extension_keeps_out_of_the_way(home):
-    piact(home, "setup", "pi")
+    output_of(home, "setup", "pi")
     home.install_extension(OLD)
     zed = Zed(home)
     session = zed.new_session()

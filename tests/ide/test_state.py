@@ -13,7 +13,7 @@ from actors.errors import Refused
 from actors.ide import block, exclusions, secrets
 from actors.ide import state as files
 from actors.launch import Launch
-from tests.support.ide import folder_in, piact, publish, selection, state
+from tests.support.ide import folder_in, output_of, publish, selection, state
 
 
 def editor(**fields):
@@ -171,13 +171,13 @@ def test_exclusions_are_the_users_and_then_the_projects(tmp_path):
 
 
 def test_the_shell_lists_editors_newest_first_and_starts_no_hub(fake_home, process):
-    assert piact(fake_home, "ide").startswith("No editor is running")
+    assert output_of(fake_home, "ide").startswith("No editor is running")
     publish(folder_in(fake_home), state(argv=["."], selection=selection("private")) | {"timestamp": 1})
     publish(folder_in(fake_home), state(process.pid, "/w\x1b[2J", None, "vscode", ["site"]))
-    assert piact(fake_home, "ide").splitlines() == [
+    assert output_of(fake_home, "ide").splitlines() == [
         f"VS Code site - /w - pid {process.pid}",
         f"Neovim app - /app - pid {os.getpid()}",
     ]
-    printed = piact(fake_home, "ide", "--json")
+    printed = output_of(fake_home, "ide", "--json")
     assert [row["file"] for row in json.loads(printed)] == [None, "/app/src/main.ts"]
     assert "private" not in printed and not fake_home.hub_log.exists()

@@ -61,7 +61,7 @@ def run(home, *command, input="", cwd=None, **env):
     )
 
 
-def piact(home, *args, **options):
+def output_of(home, *args, **options):
     """What a command that must succeed prints."""
     done = run(home, "piact", *args, **options)
     assert done.returncode == 0, done.stderr
