@@ -103,7 +103,7 @@ class Agent:
             raise
         text, card = thread.greeting(info) if info else (None, [])
         call.finish(result={"sessionId": thread.id} | thread.status.opening(info or Info(), text))
-        self._peer.update(thread.id, card)
+        self._peer.update(thread.id, *card)
         if not info:
             thread.say("pi is still starting. What you send will wait for it.")
         await self._threads.run(thread)
@@ -236,5 +236,5 @@ class Agent:
         if not thread.state.busy:
             await thread.window.restart()
         result = await self._commands(call)
-        self._peer.update(thread.id, [commands_update(result["availableCommands"])])
+        self._peer.update(thread.id, commands_update(result["availableCommands"]))
         return result

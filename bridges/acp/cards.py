@@ -47,17 +47,18 @@ class Cards:
         return self.terminals and tool.name in ("bash", "term")
 
     def announce(self, tool: Tool) -> Json:
-        card = {"sessionUpdate": "tool_call", **self._heading(tool), **self.progress(tool)}
-        if tool.name not in ("write", "edit"):  # their diffs say it better
-            card["rawInput"] = tool.args
+        card = self.progress(tool, "tool_call")
+        card["kind"], card["title"] = self._heading(tool)
         if self.is_terminal(tool):
             card["content"] = [{"type": "terminal", "terminalId": tool.key}]
             card["_meta"] = {"terminal_info": {"terminal_id": tool.key, "cwd": self.cwd}}
+        elif tool.name not in ("write", "edit"):  # their diffs say it better
+            card["rawInput"] = tool.args
         return card
 
-    def progress(self, tool: Tool) -> Json:
+    def progress(self, tool: Tool, kind: str = "tool_call_update") -> Json:
         """The parts of a card that change."""
-        fields: Json = {"toolCallId": tool.key, "status": _STATUSES[tool.status]}
+        fields: Json = {"sessionUpdate": kind, "toolCallId": tool.key, "status": _STATUSES[tool.status]}
         if not self.is_terminal(tool):
             fields["content"] = self._content(tool)
         if self.shares_files and tool.name in _FILE_TOOLS and isinstance(path := tool.args.get("path"), str):
@@ -68,11 +69,12 @@ class Cards:
             fields["locations"] = [location]
         return fields
 
-    def _heading(self, tool: Tool) -> Json:
+    def _heading(self, tool: Tool) -> tuple[str, str]:
+        """Its kind and its title."""
         kind, verb, names = _LOOKS.get(tool.name) or _unknown(tool)
         values = {name: value for name in names.split() if isinstance(value := tool.args.get(name), str)}
         if kind == "execute":  # Zed shows this title as it is
-            return {"kind": kind, "title": uncoloured(" ".join(values.values())).strip() or verb}
+            return kind, uncoloured(" ".join(values.values())).strip() or verb
         if "path" in values or tool.name == "ls":
             path = self._absolute(values.get("path", "."))
             values["path"] = os.path.basename(path) if path == self.cwd else path.removeprefix(self.cwd + "/")
@@ -80,7 +82,7 @@ class Cards:
         for name, value in values.items():
             if shown := code(value):
                 words.append(f"in {shown}" if kind == "search" and name != "pattern" else shown)
-        return {"kind": kind, "title": " ".join(words) + (_lines(tool.args) if tool.name == "read" else "")}
+        return kind, " ".join(words) + (_lines(tool.args) if tool.name == "read" else "")
 
     def _absolute(self, path: str) -> str:
         path = path.removeprefix("@")  # as pi does
@@ -121,8 +123,9 @@ def _lines(args: Json) -> str:
 
 def plan(tool: Tool) -> Json | None:
     """A todo tool's list, from its result or else from its arguments."""
-    todos = tool.details.get("todos", tool.args.get("todos"))
-    if "todo" not in tool.name.lower() or tool.status != "done" or not isinstance(todos, list):
+    if "todo" not in tool.name.lower() or tool.status != "done":
+        return None
+    if not isinstance(todos := tool.details.get("todos", tool.args.get("todos")), list):
         return None
     return {"sessionUpdate": "plan", "entries": [_entry(todo) for todo in todos if isinstance(todo, dict)]}
 

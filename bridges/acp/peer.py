@@ -1,7 +1,7 @@
 """The way out to the editor. Posting never blocks, so a change and its frames stay together."""
 
 import uuid
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 
 import trio
 from pydantic_core import to_json
@@ -11,6 +11,8 @@ from actors.view import Json
 from bridges.acp.jsonrpc import Response
 from bridges.acp.memo import Memo
 from bridges.link import Link
+
+_UPDATE = b'{"jsonrpc":"2.0","method":"session/update","params":{"sessionId":%b,"update":'
 
 
 class Peer:
@@ -43,9 +45,12 @@ class Peer:
         self._frames += (to_json({"jsonrpc": "2.0", **message}, inf_nan_mode="null"), b"\n")
         self._posted.set()
 
-    def update(self, session: str, updates: Iterable[Json]) -> None:
+    def update(self, session: str, *updates: Json) -> None:
+        envelope = _UPDATE % to_json(session)  # encoded once, since a replay has thousands
         for update in updates:
-            self.post(method="session/update", params={"sessionId": session, "update": update})
+            self._frames += (envelope, to_json(update, inf_nan_mode="null"), b"}}\n")
+        if updates:
+            self._posted.set()
 
     def done(self, line: int) -> None:
         self._done.append(line)

@@ -116,4 +116,4 @@ class Questions:
         return f"{self._asked.opened_by}/{dialog}/{self._session}"
 
     def _post(self, update: Json) -> None:
-        self._peer.update(self._session, [update])
+        self._peer.update(self._session, update)

@@ -1,6 +1,7 @@
 """A transcript becomes session updates. Each word is sent once, live or replayed."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 
 from actors.ide.block import QUOTE_MARK
 from actors.slash.review import REWOUND
@@ -25,13 +26,12 @@ class Renderer:
         self._terminals = {key: Terminal(*mark) for key, mark in shown.cards.items()}
 
     def replay(self, items: Iterable[Item]) -> Iterator[Json]:
-        for item in items:
-            yield from self._item(item)
+        return chain.from_iterable(map(self._item, items))
 
     def changes(self, items: Iterable[Item]) -> Iterator[Json]:
         for item in items:
             if isinstance(item, User) and item.key.startswith(self._own):
-                self._record(item, 0)
+                self._record(item)
                 for name, _ in item.attached:
                     if name.startswith(QUOTE_MARK):  # added by /ide, so the editor knows nothing of it
                         yield from self._item(Notice(f"{item.key}:quote", item.at, name))
@@ -44,7 +44,7 @@ class Renderer:
             if isinstance(item, Tool) and item.status == "running":
                 yield from self._item(item)
             else:
-                self._record(item, len(item.text) if isinstance(item, Text) else 0)
+                self._record(item)
 
     def catch_up(self, items: Sequence[Item]) -> Iterator[Json]:
         """Show what a whole transcript has beyond what the editor has. Notices do not survive a restart."""
@@ -60,7 +60,7 @@ class Renderer:
                 old = n < reached
             yield from self.skip([item]) if old else self.changes([item])
         for key in orphans:
-            self._close(key)
+            del self._terminals[key], self._shown.cards[key]
             yield cards.closed(key)
 
     def say(self, text: str, level: Level = "info", quoted: str = "") -> Json:
@@ -72,29 +72,32 @@ class Renderer:
         """The editor now shows something else below the last chunk."""
         self._shown.last = ("", "")
 
-    def _item(self, item: Item) -> Iterator[Json]:
+    def _item(self, item: Item) -> list[Json]:
         sent = self._sent.get(item.key)
-        match item:
-            case Text(key, _, text, thinking):
-                if new := text[sent:]:
-                    yield self._chunk(_THOUGHT if thinking else _AGENT, key, new)
-                sent = max(sent or 0, len(text))
-            case Tool():
-                yield from self._tool(item, announced=sent is not None)
-            case User() if sent is None:
-                yield from self._user(item)
-            case Notice(_, _, text, level) if sent is None:
-                yield self.say(text, level)
-            case Draft(_, _, text, str(unsent)) if sent is None and unsent.startswith(REWOUND):
-                yield self.say("The prompt, to copy and edit:", quoted=text)
-            case Draft(_, _, text, unsent) if sent is None and text:
-                yield self.say("This was not sent:" if unsent else "An extension suggests:", quoted=text)
-        self._record(item, sent or 0)
+        self._record(item)
+        if isinstance(item, Text):
+            new = item.text[sent:]
+            return [self._chunk(_THOUGHT if item.thinking else _AGENT, item.key, new)] if new else []
+        if isinstance(item, Tool):
+            return self._tool(item, announced=sent is not None)
+        if sent is not None:
+            return []
+        if isinstance(item, User):
+            return self._user(item)
+        if isinstance(item, Notice):
+            return [self.say(item.text, item.level)]
+        if item.unsent and item.unsent.startswith(REWOUND):
+            return [self.say("The prompt, to copy and edit:", quoted=item.text)]
+        label = "This was not sent:" if item.unsent else "An extension suggests:"
+        return [self.say(label, quoted=item.text)] if item.text else []
 
-    def _record(self, item: Item, sent: int) -> None:
-        shown = self._shown
-        self._sent[item.key] = shown.recent[item.key] = sent
-        shown.newest = max(shown.newest, item.at)
+    def _record(self, item: Item) -> None:
+        """Take it as shown."""
+        shown, key = self._shown, item.key
+        sent = max(self._sent.get(key, 0), len(item.text)) if isinstance(item, Text) else 0
+        self._sent[key] = shown.recent[key] = sent
+        if item.at > shown.newest:
+            shown.newest = item.at
         if len(shown.recent) > _RECENT:
             del shown.recent[next(iter(shown.recent))]
 
@@ -105,37 +108,37 @@ class Renderer:
         apart = kind == last_kind and not (key and key == last_key)
         return {"sessionUpdate": kind, "content": text_block("\n\n" + text if apart else text)}
 
-    def _user(self, user: User) -> Iterator[Json]:
-        rest = user.text
+    def _user(self, user: User) -> list[Json]:
+        chunks, rest = [], user.text
         for name, uri in user.attached:
             before, _, rest = rest.partition(f"@{name}")
             if before:
-                yield self._chunk(_USER, user.key, before)
-            yield {"sessionUpdate": _USER, "content": {"type": "resource_link", "name": name, "uri": uri}}
+                chunks.append(self._chunk(_USER, user.key, before))
+            link = {"type": "resource_link", "name": name, "uri": uri}
+            chunks.append({"sessionUpdate": _USER, "content": link})
         if rest:
-            yield self._chunk(_USER, user.key, rest)
+            chunks.append(self._chunk(_USER, user.key, rest))
         for image in user.images:
-            yield {"sessionUpdate": _USER, "content": image_block(image)}
+            chunks.append({"sessionUpdate": _USER, "content": image_block(image)})
         self._shown.last = (_USER, user.key)
+        return chunks
 
-    def _tool(self, tool: Tool, announced: bool) -> Iterator[Json]:
+    def _tool(self, tool: Tool, announced: bool) -> list[Json]:
         key, looks = tool.key, self._looks
-        if not announced:
-            self.interrupted()
-            self._terminals[key] = Terminal()
-            yield looks.announce(tool)
-        terminal = self._terminals.get(key)
-        meta = terminal.advance(tool) if terminal and looks.is_terminal(tool) else {}
-        if announced or meta:  # Zed takes a terminal's output only from an update
-            update = {"sessionUpdate": "tool_call_update", **looks.progress(tool)}
-            yield update | {"_meta": meta} if meta else update
-        if tool.status == "running":
-            self._shown.cards[key] = (terminal or Terminal()).mark
+        terminal = self._terminals.pop(key, None) if announced else Terminal()
+        meta = terminal.advance(tool) if terminal and looks.is_terminal(tool) else None
+        if announced:
+            updates = [looks.progress(tool) | ({"_meta": meta} if meta else {})]
         else:
-            self._close(key)
+            self.interrupted()
+            updates = [looks.announce(tool)]
+            if meta:  # Zed takes a terminal's output only from an update
+                updates.append({"sessionUpdate": "tool_call_update", "toolCallId": key, "_meta": meta})
+        if tool.status == "running":
+            self._terminals[key] = terminal = terminal or Terminal()
+            self._shown.cards[key] = terminal.mark
+        else:
+            self._shown.cards.pop(key, None)
         if plan := cards.plan(tool):
-            yield plan
-
-    def _close(self, key: str) -> None:
-        self._terminals.pop(key, None)
-        self._shown.cards.pop(key, None)
+            updates.append(plan)
+        return updates

@@ -30,7 +30,7 @@ class Terminal:
                 self.sent, self.tail = self.sent + len(data), output
         if tool.status != "running":
             code = int(tool.status == "failed") if tool.exit_code is None else tool.exit_code
-            meta["terminal_exit"] = {"terminal_id": tool.key, "exit_code": code, "signal": None}
+            meta["terminal_exit"] = {"terminal_id": tool.key, "exit_code": code}
         return meta
 
 

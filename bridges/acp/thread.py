@@ -239,4 +239,4 @@ class Thread:
             await self.window.answer(write.id, saved)
 
     def _post(self, *updates: Json) -> None:
-        self._peer.update(self.id, updates)
+        self._peer.update(self.id, *updates)
