@@ -1,4 +1,4 @@
-// Inside the tutor's pi: its three tools, which Python answers; a second lock on all others; the usage band.
+// Inside the tutor's pi: its three tools, a second lock on all others, and the usage band. Python decides.
 const NO_ARGUMENTS = { type: "object", properties: {} };
 const TOOLS = {
   host_snapshot: ["What the working chat is doing: its phase, latest messages and recent tools.", NO_ARGUMENTS],
@@ -10,21 +10,35 @@ const TOOLS = {
 };
 const READERS = ["read", "grep", "find", "ls"];
 
+async function ask(ctx, op, call, fields) {
+  const request = JSON.stringify({ ...fields, op, call });
+  const reply = JSON.parse(await ctx.ui.input("piact", request, { signal: ctx.signal }) ?? '{"error":"Operation aborted"}');
+  if (reply.error) throw new Error(reply.error);
+  return reply.text;
+}
+
+const result = (text) => ({ content: [{ type: "text", text }], details: {} });
+
 export default function (pi) {
   for (const [name, [description, parameters]] of Object.entries(TOOLS)) {
-    pi.registerTool({ name, label: name, description, parameters, async execute(call, args, signal, _, ctx) {
-      const request = JSON.stringify({ op: name, call, directive: args.directive });
-      const reply = JSON.parse(await ctx.ui.input("piact", request, { signal }) ?? '{"error":"Operation aborted"}');
-      if (reply.error) throw new Error(reply.error);
-      return { content: [{ type: "text", text: reply.text }], details: {} };
-    } });
+    const execute = (call, args, _signal, _update, ctx) => ask(ctx, name, call, args).then(result);
+    pi.registerTool({ name, label: name, description, parameters, execute });
   }
 
   // pi_command may load an extension in spite of our flags, and that could replace a reader.
-  pi.on("tool_call", ({ toolName }) => {
+  pi.on("tool_call", async ({ toolName, toolCallId, input }, ctx) => { // pi blocks the call if this throws
     const source = pi.getAllTools().find(({ name }) => name === toolName)?.sourceInfo.source;
     const allowed = READERS.includes(toolName) ? source === "builtin" : Object.hasOwn(TOOLS, toolName);
-    if (!allowed) return { block: true, reason: "The companion is read-only." };
+    if (!allowed) throw new Error("The companion is read-only.");
+    if (["read", "grep"].includes(toolName)) input.path = await ask(ctx, "readable", toolCallId, input);
+  });
+
+  // This one must not throw: pi would keep the result as it was.
+  pi.on("tool_result", ({ toolName, toolCallId, input, content, isError }, ctx) => {
+    if (toolName !== "grep" || isError) return;
+    const found = content.map(({ text }) => text).join("\n");
+    return ask(ctx, "shareable", toolCallId, { path: input.path, found })
+      .then(result, ({ message }) => ({ ...result(message), isError: true }));
   });
 
   const compact = new Intl.NumberFormat("en", { notation: "compact", maximumFractionDigits: 1 });

@@ -4,7 +4,7 @@ import uuid
 
 from actors import messages as m
 from actors.client import Window
-from actors.companion import commands, tools
+from actors.companion import commands, privacy, tools  # noqa: F401 (privacy registers its hooks)
 from actors.companion.callers import Caller
 from actors.companion.project import is_tutor
 from actors.live import Live

@@ -73,6 +73,25 @@ def test_the_tutor_changes_nothing_however_it_is_opened(home):
         assert sorted(tool["function"]["name"] for tool in request["tools"]) == sorted(TOOLS)
 
 
+def test_the_tutor_reads_no_secrets_file_by_any_name(home):
+    (home.root / ".kube").mkdir()
+    (home.project / "a:1: b").mkdir()
+    for name in (".env", "a:1: b/server.PEM", "../.kube/config"):
+        (home.project / name).write_text("hunter2\nKEY=hunter2\n")
+    (home.project / "app.py").write_text("KEY = load()\n")
+    for link in ("notes.txt", "it\u2019s"):  # pi tries a curly apostrophe for a straight one
+        (home.project / link).symlink_to(".env")
+    names = (".env", "@.env", f"file://{home.project}/%2Eenv", "notes.txt", "it's", "~/.kube/config")
+    tries = [call(tool, path=name, pattern="KEY") for tool in ("read", "grep") for name in names]
+    tries += [call("read", path="/proc/self/environ"), call("grep", pattern="KEY", path="~/.kube")]
+    tries += [call("grep", pattern="KEY", context=1), call("read", path="@app.py")]
+    output_of(home, "companion", script(vims.parallel(*tries)), A_KEY="hunter2")
+    results = [message["content"] for message in home.model.requests()[-1]["messages"][-len(tries) :]]
+    assert "hunter2" not in home.model_saw()
+    assert "may hold secrets" in results[0] and results[-3].startswith("No matches found\n")
+    assert results[-2].startswith("app.py:1: KEY = load()\n[") and results[-1] == "KEY = load()\n"
+
+
 def test_a_default_model_from_an_extension_is_refused_by_name(home):
     provider = json.loads((home.agent_dir / "models.json").read_text())["providers"]["scripted"]
     cost = dict.fromkeys(("input", "output", "cacheRead", "cacheWrite"), 0)
