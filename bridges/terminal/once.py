@@ -1,7 +1,6 @@
 """One question, whose answer goes to standard output. It imports only the standard library."""
 
 import os
-import stat
 import sys
 
 from actors.errors import Refused
@@ -29,9 +28,7 @@ def ask(target: list[str], question: str) -> int:
 
 
 def _piped() -> str:
-    mode = os.fstat(0).st_mode
-    data = sys.stdin.buffer.read() if stat.S_ISFIFO(mode) or stat.S_ISREG(mode) else b""
-    return data.decode("utf-8-sig", errors="replace")
+    return "" if sys.stdin.isatty() else sys.stdin.buffer.read().decode("utf-8-sig", errors="replace")
 
 
 class Turn:

@@ -3,7 +3,8 @@ import subprocess
 import sys
 
 from tests.support.acp import Editor, kill_hub, piact
-from tests.support.home import DEADLINE, alive, bash, pid_in, script, wait_for
+from tests.support.home import DEADLINE, alive, bash, pid_in, require, script, wait_for
+from tests.support.ide import run
 from tests.support.screen import Screen
 
 HELD = bash("echo $$ > pid; until [ -e go ]; do sleep 0.05; done")
@@ -52,6 +53,11 @@ def test_it_works_in_a_pipe_on_the_standard_library_alone(fake_home):
     endless = script({"count": 100_000, "delay": 0.01})
     printed, said = shell(f": | piact attach --ask '{endless}' | head -c 2")
     assert printed == "w0" and "Broken" not in said
+
+
+def test_input_may_come_through_a_socket_as_nodes_does(fake_home):
+    program = "process.stdout.write(child_process.execSync('piact attach --ask explain', {input: 'piped'}))"
+    assert run(fake_home, require("node"), "-e", program).stdout == "Echo: explain\n\npiped\n"
 
 
 def test_a_failure_is_told_once_and_is_not_zero(fake_home):
