@@ -15,8 +15,9 @@ from actors.errors import Refused
 from actors.view import Json
 
 GUARD = "PI_COMPANION_SESSION"
-# A pane has its multiplexer's environment. These lead it to the same pi and hub, and hold no secret.
-_CARRIED = ("PATH", "HOME", "XDG_RUNTIME_DIR", "XDG_STATE_HOME", "XDG_CONFIG_HOME", "PI_OFFLINE")
+# A pane has its multiplexer's environment. These lead it to the same pi and hub. No key is written down.
+_FOLDERS = ("HOME", "XDG_RUNTIME_DIR", "XDG_STATE_HOME", "XDG_CONFIG_HOME")
+_CARRIED = (*_FOLDERS, "PATH", "PIACT_PI_COMMAND", "PI_OFFLINE")
 
 
 class Pane:

@@ -55,12 +55,13 @@ def test_in_tmux_there_is_one_pane_which_follows_the_callers_shape(fake_home):
     assert panes(screen) == ["%0 1 11"] and "kept?" in project.transcript.read_text()
 
     screen.tmux("resize-window", "-x", "200")
-    output_of(home, "companion", "new", **inside)
+    own = home.install_program("own-pi", 'touch ~/own; exec pi "$@"')
+    output_of(home, "companion", "new", PIACT_PI_COMMAND=str(own), **inside)
     assert panes(screen) == ["%0 1 11", "%2 0 10"]
     sees(screen, "%2", "❯")
     screen.tmux("send-keys", "-t", "%2", "passing?", "Enter")
     sees(screen, "%2", "Echo: passing?")
-    assert prompts(home.model.requests()[-1]) == ["passing?"]
+    assert prompts(home.model.requests()[-1]) == ["passing?"] and (home.root / "own").exists()
     assert "passing?" in next(project.folder.glob("session-temporary-*.jsonl")).read_text()
     screen.tmux("kill-pane", "-t", "%2")
     assert "Lifecycle: not open" in output_of(home, "companion", "status")
