@@ -13,6 +13,7 @@ import subprocess
 import termios
 import time
 from collections.abc import Callable
+from functools import partial
 
 from benchmarks.client import Acp
 from tests.support.home import Home, script
@@ -37,7 +38,7 @@ def new_client(home: Home, session: str) -> float:
     return took
 
 
-def new_terminal(home: Home, session: str) -> float:
+def new_terminal(home: Home, session: str, mark: bytes = MARK) -> float:
     ours, theirs = pty.openpty()
     termios.tcsetwinsize(ours, (50, 120))
     start, env, shown = time.perf_counter(), home.env | {"TERM": "xterm-256color"}, b""
@@ -45,7 +46,7 @@ def new_terminal(home: Home, session: str) -> float:
         ["piact", "attach", session], cwd=home.project, env=env, stdin=theirs, stdout=theirs
     )
     os.close(theirs)
-    while MARK not in shown:
+    while mark not in shown:
         shown += os.read(ours, 1 << 16)
     took = time.perf_counter() - start
     chat.kill()
@@ -58,6 +59,7 @@ WINDOWS: dict[str, Callable[[Home, str], float]] = {
     "a running ACP client sends session/load": running_client,
     "`piact acp` starts, initializes and loads": new_client,
     "`piact attach ID` starts and draws": new_terminal,
+    "the same, until its input box shows": partial(new_terminal, mark=b"Enter steers"),
 }
 
 

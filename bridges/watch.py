@@ -40,7 +40,9 @@ def picture(status: dict[str, Any] | None) -> Tree:
     def branch(node: dict[str, Any]) -> Tree:
         restarts = f"  {counted(node['restarts'], 'restart')}" if node["restarts"] else ""
         note = brief(notes.get(node["name"], ""))
-        tree = Tree(Text.assemble(node["name"], (restarts, "red"), (f"  {note}", "dim")), guide_style="dim")
+        tree = Tree(
+            Text.assemble(brief(node["name"]), (restarts, "red"), (f"  {note}", "dim")), guide_style="dim"
+        )
         tree.children += map(branch, node["children"])
         return tree
 

@@ -1,10 +1,12 @@
 """Opens the chat, on a given conversation or on one that the user picks."""
 
 import os
+import shutil
 import sys
 
 from actors.errors import Refused
 from bridges import control
+from bridges.terminal import glimpse
 from bridges.terminal.hub import Hub
 from bridges.text import brief
 
@@ -29,9 +31,10 @@ def chat(target: list[str] | None) -> int:
         if target is None:
             target = target_for(_pick(hub))
         hub.request("open", target=target, turns=TURNS)
+        first = glimpse.show(hub)
         from bridges.terminal.chat import Chat  # slow, so the hub and pi start meanwhile
 
-        Chat(hub).run()
+        Chat(hub).run(first)
     return 0
 
 
@@ -50,6 +53,6 @@ def _pick(hub: Hub) -> str | None:
             title = stored.pop(row["id"], None) or row["name"] or control.home_relative(row["folder"])
             options.append((row["id"], f"● {title} ({', '.join([row['state'], *row['editors']])})"))
     options += [*stored.items(), (None, f"New conversation in {control.home_relative(os.getcwd())}")]
-    width = os.get_terminal_size().columns - 10
+    width = shutil.get_terminal_size().columns - 10
     labelled = [(id, brief(label, width)) for id, label in options]
     return choice("Attach to which conversation?", options=labelled) if options[1:] else None

@@ -23,7 +23,7 @@ MOST_LISTED = 50
 
 
 class Request(BaseModel):
-    do: Literal["list", "open", "send", "cancel", "answer"]
+    do: Literal["list", "open", "wake", "send", "cancel", "answer"]
     target: list[str] = []  # see `choose`
     turns: int = 1
     id: str = ""  # of a prompt or a dialog
@@ -47,6 +47,7 @@ class Channel:
     def __init__(self, link: Link, client: Client, nursery: trio.Nursery) -> None:
         self._link, self._client, self._nursery = link, client, nursery
         self._owed: dict[str, int] = {}  # the line of each prompt whose end the terminal has yet to hear
+        self._alone = False
 
     async def tell(self, event: Event, done: Iterable[int] = ()) -> None:
         await self._link.send(json.dumps(event).encode() + b"\n", done)
@@ -66,6 +67,8 @@ class Channel:
                     return await self._window.send(Prompt(request.id, request.text, steer=request.steer))
                 case "list":
                     reply["conversations"] = await self._list()
+                case "wake":
+                    self._nursery.start_soon(self._wake)
                 case "cancel":
                     await self._window.cancel()
                 case "answer":
@@ -102,16 +105,17 @@ class Channel:
 
     async def _show(self, presenter: Presenter) -> None:
         view = await self._window.next()
-        # Alone only: another editor's pi should start with that editor's environment and MCP servers.
-        if not (self._link.hello.resumed or view.state.editors[1:]):
+        if not self._link.hello.resumed:
             self._nursery.start_soon(self._wake)
         while True:
+            self._alone = not view.state.editors[1:]
             event, ended = presenter.event(view), view.state.ended
             over = {id: (str(ended[id].reason), plain(ended[id].error)) for id in self._owed if id in ended}
             await self.tell(event | Event(ended=over), [self._owed.pop(id) for id in over])
             view = await self._window.next()
 
     async def _wake(self) -> None:
-        """So that pi is ready for the first prompt, and its commands can be completed."""
-        with suppress(Refused):  # the first prompt says why
-            await self._window.wake()
+        """So that pi is ready for the next prompt, and its commands can be completed."""
+        if self._alone:  # another editor's pi should start with that editor's environment and MCP servers
+            with suppress(Refused):  # the prompt says why
+                await self._window.wake()

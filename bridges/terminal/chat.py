@@ -55,12 +55,19 @@ class Chat:
         self._app.min_redraw_interval = 0.05
         self._app.ttimeoutlen, self._app.timeoutlen = 0.1, 0.4  # how long Esc waits to become an Alt key
         self._app.before_render += lambda _: self._draw()
+        self._input.on_text_insert += lambda _: self._typing()
 
-    def run(self) -> None:
+    def run(self, first: list[Event]) -> None:
+        def start() -> None:
+            for event in first:
+                self._take(event)
+            asyncio.get_running_loop().add_reader(self._hub.events, self._read)
+
+        # The cursor's row would be reported after the transcript has moved it, and the box be made too tall.
+        os.environ["PROMPT_TOOLKIT_NO_CPR"] = "1"
+        print(end="\r", flush=True)  # keys typed so far were echoed
         try:
-            self._session.prompt(
-                pre_run=lambda: asyncio.get_running_loop().add_reader(self._hub.events, self._read)
-            )
+            self._session.prompt(pre_run=start)
         except Refused as error:
             unsent = [text for text in (*self._unheard.values(), self._input.text) if text]
             raise Refused("\nNot run: ".join([str(error), *map(repr, unsent)])) from None
@@ -164,6 +171,11 @@ class Chat:
         keys.add("c-c", filter=~is_searching)(lambda _: self._interrupt())
         keys.add("<sigint>")(lambda _: self._interrupt())
         return keys
+
+    def _typing(self) -> None:
+        """A parked pi starts while the prompt is still being written."""
+        if len(self._input.text) == 1:
+            self._hub.request("wake")
 
     def _enter(self, steer: bool) -> None:
         text = self._input.text

@@ -1,4 +1,7 @@
 import json
+import os
+import signal
+import sys
 
 import pytest
 
@@ -8,6 +11,18 @@ from tests.support.screen import Screen
 
 HELD = bash("echo $$ > pid; until [ -e go ]; do sleep 0.05; done")
 IDLE = "Ctrl-D quits\n❯"
+SLOW_IMPORT = """
+import os, sys, time, piact
+from bridges.terminal import glimpse
+glimpse.PATIENCE = 60  # for a busy machine
+
+def hold(event, args):
+    while event == "import" and args[0] in ("rich", "prompt_toolkit") and not os.path.exists("go"):
+        time.sleep(0.02)
+
+sys.addaudithook(hold)
+piact.main()
+"""
 
 
 def open_chat(home, *args):
@@ -186,3 +201,23 @@ def test_looking_at_another_editors_conversation_does_not_start_its_pi(fake_home
     Screen(fake_home, f"piact attach {session}").sees("answer 0.", "2 windows")
     zed.turn(session, script(bash("echo $OWNER > owner")))
     assert (fake_home.project / "owner").read_text() == "zed\n"
+
+
+def test_joining_shows_the_last_words_before_the_libraries_load_and_then_only_once(fake_home):
+    Editor(fake_home).load(session := fake_home.write_session(turns=3))
+    (slow := fake_home.root / "slow.py").write_text(SLOW_IMPORT)
+    screen = Screen(fake_home, f"{sys.executable} {slow} attach {session}")
+    assert "Ctrl-D" not in screen.sees("answer 2.")
+    (fake_home.project / "go").touch()
+    text = screen.ends_with(IDLE)
+    assert [text.count(f"answer {n}.") for n in range(3)] == [1, 1, 1]
+
+
+def test_a_parked_pi_starts_as_soon_as_the_user_begins_to_type(fake_home, chat):
+    def conversation():
+        return json.loads(piact(fake_home, "ps", "--json").stdout)["conversations"][0]
+
+    os.kill(conversation()["pi_pid"], signal.SIGKILL)
+    wait_for(lambda: conversation()["state"] == "parked", "pi has gone")
+    chat.type("w")
+    wait_for(lambda: conversation()["state"] == "idle", "another is ready")
