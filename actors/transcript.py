@@ -2,6 +2,7 @@
 
 import time
 import uuid
+from itertools import islice, takewhile
 
 from actors.view import Item, Level, Notice
 
@@ -15,22 +16,20 @@ class Transcript:
         self.identity = object()
         self.revision = 0
         self.items: dict[str, Item] = {}
-        self._changes: dict[str, tuple[int, int]] = {}  # key: position and revision, latest change last
+        self._changes: dict[str, int] = {}  # the revision of each key, latest change last
 
     def put(self, item: Item) -> None:
-        position, _ = self._changes.pop(item.key, (len(self.items), 0))
-        self.revision += 1
-        self._changes[item.key] = (position, self.revision)
-        self.items[item.key] = item
+        key = item.key
+        self._changes.pop(key, None)
+        self._changes[key] = self.revision = self.revision + 1
+        self.items[key] = item
 
     def say(self, text: str, level: Level = "info", key: str = "") -> None:
         if key not in self.items:
             self.put(Notice(key or uuid.uuid4().hex, now(), text, level))
 
     def since(self, revision: int) -> tuple[Item, ...]:
-        changed = []
-        for key, (position, changed_in) in reversed(self._changes.items()):
-            if changed_in <= revision:
-                break
-            changed.append((position, key))
-        return tuple(self.items[key] for _, key in sorted(changed))
+        """In transcript order. What changes is near the end, so both searches start there."""
+        changed = set(takewhile(lambda key: self._changes[key] > revision, reversed(self._changes)))
+        found = islice((item for item in reversed(self.items.values()) if item.key in changed), len(changed))
+        return tuple(found)[::-1]

@@ -1,7 +1,6 @@
 """pi's messages and events become transcript items here, and nowhere else. Live and stored take one path."""
 
 import re
-from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
 from datetime import datetime
@@ -21,7 +20,7 @@ class Translator:
         self.transcript = Transcript()
         self.arrived: set[str] = set()  # ids of the prompts that pi has taken
         self.outcome: Outcome | None = None  # how the last message ended, if nothing more is due after it
-        self._uses = Counter[str]()
+        self._uses: dict[str, int] = {}
         self._answer = ("", 0)  # key and time of the assistant message that is streaming
         self._running: dict[str, str] = {}  # tool call id: key
         for entry in entries:
@@ -79,7 +78,7 @@ class Translator:
 
     def end_tools(self) -> None:
         """No result will come for the calls that are still running."""
-        for call in list(self._running):
+        for call in self._running:
             if tool := self._tool(call):
                 output = f"{tool.output}\n\nInterrupted.".lstrip("\n")
                 self.transcript.put(replace(tool, status="failed", output=output))
@@ -109,7 +108,8 @@ class Translator:
 
     def _begin(self, message: wire.Message) -> None:
         self.end_tools()
-        self._answer = (self._key(f"a{message.timestamp:.0f}"), int(message.timestamp))
+        at = int(message.timestamp)
+        self._answer = (self._key(f"a{at}"), at)
 
     def _message(self, message: wire.Message) -> None:
         at, put = int(message.timestamp), self.transcript.put
