@@ -7,6 +7,7 @@ from dataclasses import asdict
 import trio
 
 from actors import messages as m
+from actors.companion.project import is_tutor
 from actors.dialogs import hook
 from actors.live import Live
 from actors.slash import approval
@@ -20,8 +21,9 @@ CONTEXT = 3  # lines
 @hook
 async def call(live: Live, asked: Json) -> Json:
     """`kind` is `read` or `write` for pi's own such tools. Any other may do anything, as the shell may."""
-    await approval.admit_call(live, asked["name"], asked["args"] or {}, asked["kind"])
-    if asked["kind"] == "other":
+    kind = "read" if is_tutor(live.stored) else asked["kind"]  # its guard lets through only tools that read
+    await approval.admit_call(live, asked["name"], asked["args"] or {}, kind)
+    if kind == "other":
         await live.warn_if_refused(live.recorder.before_shell(asked["call"]))  # it may be what frees the disk
     return {}
 
