@@ -45,6 +45,7 @@ class Conversation:
         self._turns, self._translator = keeper.turns, keeper.turns.translator
         self._tether = Tether(keeper.turns)
         self._when_stopped: list[tuple[Action | None, Reply[None]]] = []
+        self._when_idle: list[Reply[None]] = []
         self._left = False  # an editor has come and gone
         self._removing = False
 
@@ -97,9 +98,12 @@ class Conversation:
             case m.Call(launch):
                 await self._prepare(launch)
                 self._tether.calls.append(message)
-            case m.Cancel(reply):
+            case m.Cancel(reply, wait):
                 self._cancel()
-                reply(None)
+                if wait:
+                    self._when_idle.append(reply)
+                else:
+                    reply(None)
             case m.Answer(id, value, reply):
                 reply(self._answer(id, value))
             case m.Park(force=False, reply=reply):
@@ -257,6 +261,8 @@ class Conversation:
         audience.publish(
             self._translator.transcript, self._state(), {prompt.id for prompt in turns.journal.unsent}
         )
+        while self._when_idle and not self._tether.busy:
+            self._when_idle.pop()(None)
         if pi.phase == "parked" and not turns.open and keeper.saved:
             keeper.lock.release()
         if audience.editors or not (self._tether.busy or audience.questions or keeper.stored.disposable):

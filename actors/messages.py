@@ -47,6 +47,7 @@ class Send:
 @dataclass(frozen=True, slots=True)
 class Cancel:
     reply: Reply[None]
+    wait: bool = False  # reply only when the turn has ended
 
 
 @dataclass(frozen=True, slots=True)

@@ -17,7 +17,6 @@ from actors import messages as m
 from actors import places, processes, wire
 from actors.client import Client
 from actors.launch import Launch
-from actors.mailbox import Reply
 from actors.spawn import THIS_HUB, Spawned
 from actors.view import Json
 from bridges import __version__, relay
@@ -46,7 +45,7 @@ class Daemon:
         self._build = places.build()
         self._socket = _inode(places.socket_file()) if listener else 0
         self._newer = ""  # the Python of an editor whose piact is newer than this one
-        self._links: set[Link] = set()
+        self._links: dict[Link, Child] = {}  # each editor's, with its channel
         self._stopping = False
         self._scope = trio.CancelScope()
         self.successor = ""
@@ -86,15 +85,15 @@ class Daemon:
                 if hello.build > self._build and hello.python != sys.executable:
                     self._newer = hello.python
                 if not await self._hand_over():
-                    await self._serve_editor(link)
+                    await self._serve_editor(link, channel)
         except* Dropped:
             pass
 
-    async def _serve_editor(self, link: Link) -> None:
+    async def _serve_editor(self, link: Link, channel: Child) -> None:
         hello = link.hello
         editor = m.Editor(hello.kind, processes.editor_of(hello.pid))
         client = Client(self.hub, editor, Launch(hello.cwd, hello.env, hello.umask))
-        self._links.add(link)
+        self._links[link] = channel
         try:
             async with trio.open_nursery() as nursery:
                 nursery.start_soon(link.pulse)
@@ -106,7 +105,7 @@ class Daemon:
         finally:
             with trio.move_on_after(1, shield=True):
                 await client.close(quit=link.ended)
-            self._links.discard(link)
+            del self._links[link]
 
     async def _control(self, link: Link, stream: trio.SocketStream) -> None:
         await link.write(wire.dumps(await self._status()))
@@ -141,15 +140,13 @@ class Daemon:
         """Cancel every turn, let the editors hear of it, and end all that was started."""
         self._stopping = True
         with trio.move_on_after(3):
-            for session in list(self.hub.sessions.values()):
-                await session.mailbox.tell(m.Cancel(Reply()))
-            while await self.hub.busy():
-                await trio.sleep(0.02)
+            await self.hub.cancel_all()
         for link in self._links:
             link.end()
         with trio.move_on_after(2):
-            while self._links or await self.hub.busy():
-                await trio.sleep(0.02)
+            while self._links:
+                await next(iter(self._links.values())).ended.wait()
+            await self.hub.cancel_all()  # those that were sent meanwhile
         self._scope.cancel()
 
     async def _take_care(self) -> None:

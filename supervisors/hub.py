@@ -80,5 +80,16 @@ class Hub:
                     nursery.start_soon(ask, session)
         return {session: answer for session, answer in answers.items() if not session.mailbox.closed}
 
+    async def cancel_all(self) -> None:
+        """Returns when every turn has ended."""
+
+        async def cancel(session: Session) -> None:
+            with suppress(NoReply, Refused):
+                await session.mailbox.ask(lambda reply: m.Cancel(reply, wait=True))
+
+        async with trio.open_nursery() as nursery:
+            for session in self.sessions.values():
+                nursery.start_soon(cancel, session)
+
     async def busy(self) -> bool:
         return any(state.busy or state.dialogs for state, _ in (await self.survey()).values())
