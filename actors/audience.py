@@ -26,7 +26,8 @@ class Audience:
         self._away: set[tuple[int, int] | None] = set()  # editors that left without quitting
         self._vigil: trio.CancelScope | None = None
         self._shown: object = None  # the state and the writes, as last published
-        self._senders: dict[str | None, str] = {}  # of recent prompts, by id; None: of the latest
+        self._senders: dict[str, str] = {}  # of recent prompts, by id
+        self._last_sender = ""
         self._handed: dict[str, set[str | None]] = {}  # the unsent prompts in each editor's last view
         self.returned: set[str | None] = set()  # those that an editor is known to have been shown
 
@@ -41,10 +42,8 @@ class Audience:
         self.returned |= self._handed.pop(watch.editor.id, set())
 
     def note_prompt(self, editor: m.Editor, id: str) -> None:
-        self._senders = dict(list(self._senders.items())[-2 * MAX_PROMPTS :]) | {
-            id: editor.id,
-            None: editor.id,
-        }
+        self._senders = dict(list(self._senders.items())[-2 * MAX_PROMPTS :]) | {id: editor.id}
+        self._last_sender = editor.id
         self.returned.clear()
         if not self.writes:
             self.saver = editor.id if editor.saves else ""
@@ -110,5 +109,5 @@ class Audience:
 
     def _is_for(self, editor: str, draft: Draft) -> bool:
         """In every input box, a prompt could be sent twice. If its sender has gone, anyone may have it."""
-        sender = self._senders.setdefault(draft.unsent, self._senders.get(None, ""))
+        sender = self._senders.setdefault(draft.unsent or draft.key, self._last_sender)
         return sender == editor or sender not in self.editors

@@ -4,6 +4,7 @@ import os
 import uuid
 from collections.abc import Awaitable
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import trio
 
@@ -34,9 +35,13 @@ class Live:
     info: Info = field(default_factory=Info)
     package_dir: str = ""
 
+    @cached_property
+    def _real_folder(self) -> str:
+        return os.path.realpath(self.stored.cwd)
+
     def short(self, path: str) -> str:
         """A real path, as the user is shown it."""
-        return wire.scrub(path.removeprefix(os.path.realpath(self.stored.cwd) + "/"))
+        return wire.scrub(path.removeprefix(f"{self._real_folder}/"))
 
     async def say(self, text: str, level: Level = "info", key: str = "") -> None:
         await self.conversation.tell(m.Say(text, level, key))

@@ -66,7 +66,7 @@ def _sources(launch: Launch) -> Iterator[Path]:
     """What a pi reads only once: it keeps an extension's code even when it changes conversations."""
     for folder in (store.agent_dir(launch), Path(launch.cwd, ".pi")):
         yield from (folder / name for name in _SETTINGS + _PACKAGES)
-        for source in store.sources(folder, "extensions") + store.sources(folder, "packages"):
+        for source in store.sources(folder, "extensions", "packages"):
             yield store.resolve(launch, source, folder)
     for flag, value in pairwise(launch.args):
         if flag in ("-e", "--extension"):

@@ -55,11 +55,10 @@ def settings(launch: Launch) -> dict[str, Any]:
     return settings_in(agent_dir(launch)) | settings_in(Path(launch.cwd, ".pi"))
 
 
-def sources(folder: Path, kind: Literal["extensions", "packages"]) -> list[str]:
+def sources(folder: Path, *kinds: Literal["extensions", "packages"]) -> list[str]:
     """Those that a folder's settings list."""
-    listed = settings_in(folder).get(kind)
-    if not isinstance(listed, list):
-        return []
+    found = settings_in(folder)
+    listed = [entry for kind in kinds if isinstance(found.get(kind), list) for entry in found[kind]]
     return [str(entry.get("source") if isinstance(entry, dict) else entry) for entry in listed]
 
 

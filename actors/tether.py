@@ -108,7 +108,7 @@ class Tether:
             reply(info)
         self.calls, self.wakers = [], []
         for prompt in journal.active:
-            if prompt.id not in turns.submitted:
+            if prompt.id not in turns.submitted and not journal.cancelled:
                 turns.submitted.add(prompt.id)
                 pi.orders.post(o.Submit(journal.turn, prompt, resume=prompt.id in turns.translator.arrived))
         if not self.busy:

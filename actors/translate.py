@@ -151,6 +151,8 @@ class Translator:
             put(Notice(f"{key}:end", at, _CUT_OFF, "warning"))
         elif stop == "aborted":
             self.outcome = Outcome("cancelled")
+            if message.text():
+                put(Notice(f"{key}:end", at, "The answer was stopped here."))
         else:
             self.outcome = None if self._running else Outcome("done")
 

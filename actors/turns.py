@@ -23,6 +23,7 @@ class Turns:
     def __init__(self, journal: Journal, translator: Translator) -> None:
         self.journal, self.translator = journal, translator
         self.submitted: set[str] = set()  # to the present pi
+        self._stopping: set[str] = set()  # of those, the cancelled ones that it has yet to finish
         self._counted = False  # the present pi has been charged with an attempt
 
     @property
@@ -70,23 +71,30 @@ class Turns:
             if prompt.id != finished.prompt:
                 continue
             if self.journal.cancelled:
-                self._end(prompt, CANCELLED)
+                self._stopping.discard(prompt.id)
             elif finished.error:
                 self._fail([prompt], finished.error)
             elif finished.ran and self.translator.outcome:
                 self._end(prompt, self.translator.outcome)
             else:
                 self._end(prompt, Outcome("done"))
+        self._end_if_stopped()
         if not self.open:
             self.translator.end_tools()
 
     def cancel(self) -> None:
-        """What pi has been given ends when pi says so, and all else now."""
         journal = self.journal
+        if not journal.cancelled:
+            self._stopping = {prompt.id for prompt in journal.active} & self.submitted
+        journal.active, journal.waiting = journal.owed, []
         journal.cancelled = self.open
-        held_back = [prompt for prompt in journal.active if prompt.id not in self.submitted]
-        for prompt in held_back + journal.waiting:
-            self._end(prompt, CANCELLED)
+        self._end_if_stopped()
+
+    def _end_if_stopped(self) -> None:
+        """Cancelled prompts end together, so that they come back in the order in which they were typed."""
+        if self.journal.cancelled and not self._stopping:
+            for prompt in self.journal.active:
+                self._end(prompt, CANCELLED)
 
     def fail(self, reason: str) -> None:
         self._fail(self.journal.owed, reason)
@@ -94,7 +102,7 @@ class Turns:
     def recover(self, reason: str) -> None:
         """pi has gone, and the translator has read its file. What stays open goes to the next pi."""
         journal, arrived = self.journal, self.translator.arrived
-        self.submitted, self._counted = set(), False
+        self.submitted, self._stopping, self._counted = set(), set(), False
         outcome = self.translator.outcome
         for prompt in journal.active:
             if journal.cancelled:
