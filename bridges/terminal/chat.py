@@ -41,6 +41,8 @@ class Chat:
         self._seen: set[str] = set()  # the drafts, prompts and questions that have been shown
         self._unheard: dict[str, str] = {}  # sent, and not known to be anywhere but here
         self._above = ANSI("")
+        # The cursor's row would be reported after the transcript has moved it, and the box be made too tall.
+        os.environ["PROMPT_TOOLKIT_NO_CPR"] = "1"
         self._session = PromptSession[None](
             lambda: self._above,
             multiline=True,
@@ -63,8 +65,6 @@ class Chat:
                 self._take(event)
             asyncio.get_running_loop().add_reader(self._hub.events, self._read)
 
-        # The cursor's row would be reported after the transcript has moved it, and the box be made too tall.
-        os.environ["PROMPT_TOOLKIT_NO_CPR"] = "1"
         print(end="\r", flush=True)  # keys typed so far were echoed
         try:
             self._session.prompt(pre_run=start)

@@ -4,14 +4,28 @@ import re
 from collections.abc import Iterable
 
 from markdown_it import MarkdownIt
-from rich.console import Console
-from rich.markdown import Markdown
+from rich.console import Console, ConsoleOptions, RenderResult
+from rich.markdown import Markdown, TableElement
+from rich.table import Table
 from rich.text import Text
 
 from bridges.terminal.protocol import Block, Row
 
 _PARSER = MarkdownIt(options_update={"html": False}).enable(["strikethrough", "table"])  # rich hides HTML
 _PADDING = re.compile(r"(?<! ) +(?=(\x1b\[0m)?$)", re.MULTILINE)  # it would wrap in a narrowed window
+
+
+class _WholeTable(TableElement):
+    """rich's own cuts a long word short."""
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        for table in super().__rich_console__(console, options):
+            for column in table.columns if isinstance(table, Table) else ():
+                column.overflow = "fold"
+            yield table
+
+
+Markdown.elements["table_open"] = _WholeTable
 
 
 class Painter:

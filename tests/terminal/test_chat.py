@@ -204,13 +204,14 @@ def test_looking_at_another_editors_conversation_does_not_start_its_pi(fake_home
 
 
 def test_joining_shows_the_last_words_before_the_libraries_load_and_then_only_once(fake_home):
-    Editor(fake_home).load(session := fake_home.write_session(turns=3))
+    Editor(fake_home).load(session := fake_home.write_session(turns=9))
     (slow := fake_home.root / "slow.py").write_text(SLOW_IMPORT)
     screen = Screen(fake_home, f"{sys.executable} {slow} attach {session}")
-    assert "Ctrl-D" not in screen.sees("answer 2.")
+    assert "Ctrl-D" not in screen.sees("answer 8.")
     (fake_home.project / "go").touch()
     text = screen.ends_with(IDLE)
-    assert [text.count(f"answer {n}.") for n in range(3)] == [1, 1, 1]
+    assert [text.count(f"answer {n}.") for n in range(9)] == [1] * 9
+    assert "question 8" in screen.tmux("capture-pane", "-p"), "the input box pushed it off the screen"
 
 
 def test_a_parked_pi_starts_as_soon_as_the_user_begins_to_type(fake_home, chat):

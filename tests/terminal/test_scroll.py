@@ -101,6 +101,13 @@ def test_lines_stay_apart_and_a_choice_has_one_number():
     assert answers.numbered(event["status"]["question"]) == ["  1. new", "  2. old"]
 
 
+def test_a_table_loses_no_part_of_a_long_word():
+    event = Presenter(STORED, 20).event(
+        View(False, (Text("a", 0, f"|a|b|\n|-|-|\n|{'z' * 999}|2|"),), State())
+    )
+    assert Painter().blocks(event["blocks"]).count("z") == 999
+
+
 def test_an_answer_must_mean_exactly_one_choice():
     question = {"choices": [(label, label) for label in ("Allow", "Allow always", "Reject")]}
     typed = ("", "al", "4", "allow", " R ", "2")
