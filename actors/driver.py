@@ -98,6 +98,8 @@ class Driver:
             order: o.Order = o.Stop(force=False)
             with trio.move_on_after(self._patience()):
                 order = await self._orders.receive()
+            if isinstance(order, o.Submit | o.Request) and self._idle:
+                store.end_torn_line(self._stored)
             match order:
                 case o.Submit() if not self._run and self._live.pi.recipe.outdated:
                     return  # the conversation gives the prompt to the next pi

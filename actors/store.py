@@ -4,6 +4,7 @@ import json
 import os
 import re
 import uuid
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -111,6 +112,14 @@ def ensure(stored: Stored) -> None:
     if not stored.path.exists():
         stored.path.parent.mkdir(parents=True, exist_ok=True)
         replace_file(stored.path, json.dumps(_header(stored)).encode() + b"\n")
+
+
+def end_torn_line(stored: Stored) -> None:
+    """A full disk leaves one. pi would join its next entry to it, and later forget all that came before."""
+    with suppress(OSError), stored.path.open("r+b") as file:
+        file.seek(-1, os.SEEK_END)
+        if file.read(1) != b"\n":
+            file.write(b"\n")
 
 
 def copy(source: Stored, target: Stored) -> None:

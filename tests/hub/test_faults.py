@@ -180,3 +180,13 @@ def test_a_prompt_that_did_not_run_goes_back_only_to_the_editor_that_sent_it(fak
     wait_for(lambda: '"queueDepth": 1' in json.dumps(first.updates()), "it waits")
     first.cancel(session)
     assert "TOO LATE" in second.said(steering) and "TOO LATE" not in first.said(turn)
+
+
+def test_a_line_that_a_full_disk_tore_costs_the_model_no_history(home):
+    editor, session, _ = chat(home)
+    with home.session_files()[0].open("ab") as file:
+        file.write(b'{"type":"message","id":"torn')
+    pi = pi_of(editor, session, "SECOND ")
+    os.kill(pi, signal.SIGKILL)
+    assert_goes_on(editor, session)
+    assert "SECOND" in home.model_saw()
