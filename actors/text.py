@@ -1,7 +1,11 @@
 """Text helpers. What comes from a user, a file or a model stays text in a status line or Markdown."""
 
 import re
-from typing import AnyStr
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, AnyStr
+
+if TYPE_CHECKING:
+    from difflib import SequenceMatcher
 
 CONTROL = (
     r"\x1b\[[0-?]*[ -/]*[@-~]?|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)?|[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]"
@@ -32,6 +36,12 @@ def code(text: str, limit: int = 200) -> str:
 def fenced(text: str, language: str = "") -> str:
     ticks, body = _ticks(text, 3), text.removesuffix("\n")
     return f"{ticks}{language}\n{body}\n{ticks}"
+
+
+def compare(old: Sequence[AnyStr], new: Sequence[AnyStr]) -> "SequenceMatcher[AnyStr]":
+    from patiencediff import PatienceSequenceMatcher  # difflib's own matcher is quadratic
+
+    return PatienceSequenceMatcher(None, old, new)
 
 
 def common_ends(old: list[AnyStr], new: list[AnyStr]) -> tuple[int, int]:

@@ -3,7 +3,6 @@
 import ctypes
 import gc
 import importlib
-import json
 import os
 import socket
 import sys
@@ -20,7 +19,7 @@ from actors.launch import Launch
 from actors.spawn import THIS_HUB, Spawned
 from actors.view import Json
 from bridges import __version__, relay
-from bridges.link import Dropped, Hello, Link
+from bridges.link import Dropped, Link
 from supervisors.hub import Hub
 from supervisors.outline import outline
 from supervisors.supervisor import Child
@@ -30,7 +29,7 @@ BRIDGES = ("acp", "vim", "terminal", "guest")
 IDLE_EXIT = 600.0
 CHECK_EVERY = 2.0
 COLLECT_AFTER = 20  # each child that has ended leaves cycles, and we have made Python's own collections rare
-M_MMAP_THRESHOLD = -3
+M_MMAP_THRESHOLD, M_ARENA_MAX = -3, -8
 
 
 def channels() -> dict[str, Serve]:
@@ -77,8 +76,7 @@ class Daemon:
         link = Link(stream)
         try:
             async with stream:
-                with trio.fail_after(10):
-                    link.hello = hello = Hello.model_validate(json.loads(await link.read_line() or ""))
+                hello = await link.greet()
                 channel.name = f"{hello.kind} channel"
                 if hello.kind in ("ps", "stop"):
                     return await self._control(link, stream)
@@ -197,8 +195,10 @@ def _start_log() -> None:
 def _tune_memory() -> None:
     gc.freeze()
     gc.set_threshold(50_000)  # a long conversation is read as very many small objects, with few cycles
-    with suppress(AttributeError):  # glibc would move read buffers to its heap, which they then fragment
-        ctypes.CDLL(None).mallopt(M_MMAP_THRESHOLD, 128 << 10)
+    with suppress(AttributeError):  # only glibc has it
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(M_MMAP_THRESHOLD, 128 << 10)  # read buffers would move to the heap, and fragment it
+        mallopt(M_ARENA_MAX, 1)  # each thread would keep a heap of its own
 
 
 def main(spare: Spawned | None) -> int:

@@ -3,9 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from patiencediff import PatienceSequenceMatcher
-
-from actors.text import common_ends
+from actors.text import common_ends, compare
 from actors.view import Diff, Tool
 from bridges.text import plain
 
@@ -39,7 +37,7 @@ def _rows(diff: Diff) -> Iterator[str]:
     def numbered(sign: str, side: list[str], start: int, end: int) -> Iterator[str]:
         return (f"{sign}{diff.first_line + head + n:{width}} {side[n]}" for n in range(start, end))
 
-    for index, hunk in enumerate(PatienceSequenceMatcher(None, old, new).get_grouped_opcodes(CONTEXT)):
+    for index, hunk in enumerate(compare(old, new).get_grouped_opcodes(CONTEXT)):
         if index:
             yield f" {'':{width}} ..."
         for kind, old_start, old_end, new_start, new_end in hunk:

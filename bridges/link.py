@@ -8,6 +8,7 @@ line twice: `Link.name(line)` is the same both times, and makes a good prompt id
     hub to relay    `TEXT_SIZE MEMO_SIZE DONE...`, the text for the editor and the memo; or `rest NUMBER`
 """
 
+import json
 from collections import deque
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -54,6 +55,14 @@ class Link:
         self._lines: deque[bytes | None] = deque()
         self._receiving = trio.CancelScope()
         self._sending = trio.StrictFIFOLock()
+
+    async def greet(self) -> Hello:
+        try:
+            with trio.fail_after(10):
+                self.hello = Hello.model_validate(json.loads(await self.read_line() or ""))
+        except (ValueError, RecursionError, trio.TooSlowError):
+            raise Dropped from None  # no relay; and the error would quote an environment to the log
+        return self.hello
 
     async def read_line(self) -> bytes | None:
         while not self._lines:

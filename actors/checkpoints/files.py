@@ -8,10 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
-from merge3 import Merge3
-from patiencediff import PatienceSequenceMatcher  # difflib's own matcher is quadratic
-
 from actors import places
+from actors.text import compare
 
 MAX_FILE = 32 << 20
 T = TypeVar("T")
@@ -98,6 +96,9 @@ def _whole(current: T, old: T, new: T) -> T:
 def _merge_text(current: bytes, old: bytes, new: bytes) -> bytes:
     if len({current, old, new}) < 3 or any(map(_is_binary, (current, old, new))):
         return _whole(current, old, new)
+    from merge3 import Merge3
+    from patiencediff import PatienceSequenceMatcher
+
     merged: list[bytes] = []
     base, ours, theirs = [text.splitlines(keepends=True) for text in (old, current, new)]
     matcher: Any = PatienceSequenceMatcher
@@ -120,7 +121,7 @@ def unified(name: str, before: File | None, after: File | None) -> str:
     if old != new and (_is_binary(old) or _is_binary(new)):
         return "".join([*lines, f"binary: {len(old):,} bytes became {len(new):,}\n"])
     sides = old.splitlines(keepends=True), new.splitlines(keepends=True)
-    for hunk in PatienceSequenceMatcher(None, *sides).get_grouped_opcodes(3):
+    for hunk in compare(*sides).get_grouped_opcodes(3):
         lines.append(f"@@ -{_span(hunk[0][1], hunk[-1][2])} +{_span(hunk[0][3], hunk[-1][4])} @@\n")
         for kind, old_start, old_end, new_start, new_end in hunk:
             lines += _signed(" " if kind == "equal" else "-", sides[0][old_start:old_end])

@@ -5,9 +5,8 @@ import stat
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
-from patiencediff import PatienceSequenceMatcher
-
 from actors.checkpoints.files import File
+from actors.text import compare
 from bridges.text import pictured
 
 MOST_SHOWN = 2 << 20  # bytes
@@ -31,7 +30,7 @@ class Hunks:
         old, new = _lines(before), _lines(after)
         if why := _indivisible(before, after):
             return cls(before, after, (Part(old, new, True),), why)
-        runs = PatienceSequenceMatcher(None, old, new).get_opcodes()
+        runs = compare(old, new).get_opcodes()
         parts = [Part(old[a:b], new[c:d], kind != "equal") for kind, a, b, c, d in runs]
         return cls(before, after, tuple(parts))
 
