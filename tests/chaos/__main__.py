@@ -1,43 +1,62 @@
-"""What scripts/chaos does: play schedules, and kill real processes, for as long as asked."""
+"""What scripts/chaos does: play schedules, or strike real processes, for as long as asked."""
 
 import argparse
 import itertools
 import random
 import sys
 import time
+from collections import Counter
 
-from tests.chaos import endurance
-from tests.chaos.real import storm
-from tests.chaos.schedule import play, report
+from tests.chaos import blows, endurance, schedule, storm
+
+STORM = 20  # blows for one home
+
+
+def seeds(options, count):
+    end = time.monotonic() + 60 * options.minutes
+    following = itertools.islice(itertools.count(options.seed), count)
+    return itertools.takewhile(lambda _: time.monotonic() < end, following)
+
+
+def play_schedules(options):
+    done = failed = 0
+    for seed in seeds(options, options.schedules):
+        done += 1
+        if (world := schedule.play(seed)).violations:
+            failed += 1
+            if not options.keep_going:
+                sys.exit(schedule.report(seed, world))
+            print(seed, str(world.violations[0])[-160:].replace("\n", " "), flush=True)
+    print(f"{done} schedules from seed {options.seed}: {failed} broke a promise")
+    sys.exit(bool(failed))
+
+
+def play_storms(options):
+    chosen = [blows.BLOWS[name] for name in options.blows or ()] or blows.draw(options.seed, options.kills)
+    storms, struck = [chosen[n : n + STORM] for n in range(0, len(chosen), STORM)], Counter()
+    for seed, some in zip(seeds(options, None), storms, strict=False):
+        storm.play(seed, some)
+        struck.update(blow.__name__ for blow in some)
+    print(*(f"{count:5} {name}" for name, count in struck.most_common()), sep="\n")
+    print(f"{struck.total()} blows from seed {options.seed}: none broke a promise")
+
 
 parser = argparse.ArgumentParser(prog="scripts/chaos", description=__doc__)
 parser.add_argument(
     "--seed", type=int, default=random.randrange(10**9), help="of the first; the rest count up"
 )
-parser.add_argument("--schedules", type=int, help="stop after this many, on the mock clock")
-parser.add_argument("--kills", type=int, help="kill this many real processes instead, around the real pi")
 parser.add_argument("--minutes", type=float, default=float("inf"), help="stop after this long")
-parser.add_argument("--keep-going", action="store_true", help="one line for each failure")
-parser.add_argument("--soak", action="store_true", help="instead: 2,000 turns, watching the hub's memory")
-parser.add_argument("--crowd", action="store_true", help="instead: 200 conversations and 32 editors at once")
+parser.add_argument("--keep-going", action="store_true", help="one line for each schedule that fails")
+mode = parser.add_mutually_exclusive_group()
+mode.add_argument("--schedules", type=int, help="play this many, on the mock clock")
+mode.add_argument("--kills", type=int, help="deal this many random blows to real processes")
+mode.add_argument("--blows", nargs="+", choices=blows.BLOWS, metavar="BLOW", help="deal these: %(choices)s")
+mode.add_argument("--soak", action="store_true", help="2,000 turns, watching the hub's memory")
+mode.add_argument("--crowd", action="store_true", help="200 conversations and 32 editors at once")
 options = parser.parse_args()
 if options.soak or options.crowd:
     print(endurance.soak() if options.soak else endurance.crowd())
-    sys.exit()
-end, done, failed = time.monotonic() + 60 * options.minutes, 0, 0
-for seed in itertools.count(options.seed):
-    if time.monotonic() > end or done >= (options.kills or options.schedules or float("inf")):
-        break
-    if options.kills:
-        done += storm(seed, min(20, options.kills - done))
-        continue
-    done += 1
-    if (world := play(seed)).violations:
-        failed += 1
-        if not options.keep_going:
-            sys.exit(report(seed, world))
-        print(seed, str(world.violations[0])[-160:].replace("\n", " "), flush=True)
-print(
-    f"{done} {'kills' if options.kills else 'schedules'} from seed {options.seed}: {failed} broke a promise"
-)
-sys.exit(bool(failed))
+elif options.kills or options.blows:
+    play_storms(options)
+else:
+    play_schedules(options)

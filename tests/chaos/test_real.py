@@ -1,16 +1,25 @@
+"""A few blows to real processes. `scripts/chaos --kills` deals every kind."""
+
 import pytest
 
+from tests.chaos import blows, storm
 from tests.chaos.endurance import crowd
-from tests.chaos.real import storm
 
 
-@pytest.mark.parametrize("victims", [["pi", "hub", "relay"], ["socket and hub", "everything"]])
-def test_turns_on_the_real_pi_outlive_kills_at_random_points(victims):
-    assert storm(1, 4, victims) == 4
+@pytest.mark.parametrize(
+    "names",
+    [
+        "kill_pi kill_hub kill_relay kill_editor",
+        "remove_socket_and_kill_hub kill_all_behind_the_relays",
+        "flood_from_pi freeze_editor fill_disk",
+    ],
+)
+def test_turns_on_the_real_pi_outlive_blows_at_random_points(names):
+    storm.play(1, [blows.BLOWS[name] for name in names.split()])
 
 
 def test_a_frozen_hub_is_replaced_and_its_turn_goes_on():
-    assert storm(1, 1, ["frozen hub"]) == 1
+    storm.play(1, [blows.freeze_hub])
 
 
 def test_a_crowd_shares_the_capped_pi_processes():
