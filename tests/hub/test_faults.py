@@ -9,7 +9,7 @@ import pytest
 
 from tests.support.acp import AcpError, Editor, piact
 from tests.support.home import DEADLINE, alive, bash, pid_in, script, wait_for
-from tests.support.hub import assert_goes_on, chat, configure, gate, status
+from tests.support.hub import assert_goes_on, chat, configure, gate, pi_of, status
 
 SLEEPER = script(bash("echo ran >> runs; echo $$ > tool.pid; exec sleep 300"), {"text": "after the tool"})
 KEPT_GATE = """export default (pi) => { let kept; pi.on("session_start", (_, ctx) => { kept = ctx; });
