@@ -3,6 +3,10 @@
 import os
 import shutil
 import sys
+import termios
+import tty
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
 from actors.errors import Refused
 from bridges import control
@@ -27,7 +31,7 @@ def chat(target: list[str] | None) -> int:
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
         raise Refused("The chat needs a terminal. In a script or a pipe, give the question as an argument.")
     print(flush=True)  # tmux copies to its scrollback whatever is erased from the top row
-    with Hub() as hub:
+    with Hub() as hub, _keys_kept():
         if target is None:
             target = target_for(_pick(hub))
         hub.request("open", target=target, turns=TURNS)
@@ -36,6 +40,21 @@ def chat(target: list[str] | None) -> int:
 
         Chat(hub).run(first)
     return 0
+
+
+@contextmanager
+def _keys_kept() -> Iterator[None]:
+    """What is typed before the input box shows is not echoed, and its Enter stays an Enter."""
+    usual = termios.tcgetattr(0)
+    quiet = list(usual)
+    quiet[tty.IFLAG] &= ~termios.ICRNL
+    quiet[tty.LFLAG] &= ~(termios.ECHO | termios.ICANON)
+    termios.tcsetattr(0, termios.TCSANOW, quiet)
+    try:
+        yield
+    finally:
+        with suppress(termios.error):  # the terminal has gone
+            termios.tcsetattr(0, termios.TCSANOW, usual)
 
 
 def _pick(hub: Hub) -> str | None:

@@ -65,7 +65,6 @@ class Chat:
                 self._take(event)
             asyncio.get_running_loop().add_reader(self._hub.events, self._read)
 
-        print(end="\r", flush=True)  # keys typed so far were echoed
         try:
             self._session.prompt(pre_run=start)
         except Refused as error:

@@ -208,10 +208,12 @@ def test_joining_shows_the_last_words_before_the_libraries_load_and_then_only_on
     (slow := fake_home.root / "slow.py").write_text(SLOW_IMPORT)
     screen = Screen(fake_home, f"{sys.executable} {slow} attach {session}")
     assert "Ctrl-D" not in screen.sees("answer 8.")
+    screen.enter("typed ahead")
     (fake_home.project / "go").touch()
-    text = screen.ends_with(IDLE)
+    text = screen.sees("Echo: typed ahead", IDLE)
+    assert text.count("typed ahead") == 2
     assert [text.count(f"answer {n}.") for n in range(9)] == [1] * 9
-    assert "question 8" in screen.tmux("capture-pane", "-p"), "the input box pushed it off the screen"
+    assert "answer 8." in screen.tmux("capture-pane", "-p"), "the input box pushed it off the screen"
 
 
 def test_a_parked_pi_starts_as_soon_as_the_user_begins_to_type(fake_home, chat):
