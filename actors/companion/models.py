@@ -1,15 +1,19 @@
-"""Which model tutors a project."""
+"""Which model tutors a project, and how its pi is held to that one."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+from actors import describe
 from actors.companion import role
-from actors.companion.project import Project, read
+from actors.companion.project import Project, put, read
 from actors.errors import Refused
+from actors.live import Live
 from actors.view import Model
 
 EFFORTS = ("off", "minimal", "low", "medium", "high", "xhigh", "max")
+APPLIED = "companion-model"  # the model and effort that we last gave the tutor's pi
 _ALIAS_FILES = ("pi-ext-roles/settings.json", "pi-extensible-workflows/settings.json")  # the first wins
 
 
@@ -75,3 +79,35 @@ def _string(file: Path, name: str) -> str:
     if not isinstance(value := read(file).get(name) or "", str):
         raise Refused(f'Fix {file}, and try again: "{name}" must be a string.')
     return value.strip()
+
+
+async def at_start(live: Live) -> None:
+    """A pi with the wrong model still starts, so that another can be chosen. Its prompts are refused."""
+    with suppress(Refused):
+        await _apply(live)
+    await live.choose(APPLIED, _in_use(live))
+
+
+async def before_prompt(live: Live) -> None:
+    """A model that the user has picked in the tutor's own chat is pinned, not taken away again."""
+    if live.choices.get(APPLIED) != _in_use(live):
+        put(Project.of(live.launch).meta, "model", _in_use(live))
+    await _apply(live)
+    if live.choices.get(APPLIED) != _in_use(live):
+        await live.choose(APPLIED, _in_use(live))
+
+
+async def _apply(live: Live) -> None:
+    choice = resolve(Project.of(live.launch))
+    choice.check(live.info.models)
+    if choice.id in ("", live.info.model) and choice.effort in ("", live.info.thinking):
+        return
+    if choice.id not in ("", live.info.model):
+        await live.set_model(choice.id)
+    if choice.effort:
+        await live.pi.call("set_thinking_level", level=choice.effort)
+    live.info = replace(await describe.changeable(live.pi, live.info), commands=live.info.commands)
+
+
+def _in_use(live: Live) -> str:
+    return f"{live.info.model}:{live.info.thinking}"

@@ -1,15 +1,14 @@
-"""The tutor's own tools, and its model. These run beside the tutor's pi."""
+"""The tutor's own tools. These run beside the tutor's pi."""
 
 import json
 import unicodedata
-from contextlib import suppress
 from dataclasses import replace
 
 import trio
 
-from actors import catalog, describe, reading, wire
-from actors.companion import glance, models
-from actors.companion.project import Project, put
+from actors import catalog, reading, wire
+from actors.companion import glance
+from actors.companion.project import Project
 from actors.dialogs import hook
 from actors.errors import Refused
 from actors.host import Host
@@ -19,7 +18,6 @@ from actors.text import one_line
 from actors.view import Dialog, Json
 
 MAX_DIRECTIVE = 1000
-APPLIED = "companion-model"  # the model and effort that we last gave the tutor's pi
 
 
 @hook
@@ -78,37 +76,3 @@ async def _working_chat(host: Host) -> tuple[Stored, list[wire.Entry], bool]:
     else:
         raise Refused(f"There is no working chat in {root} yet.")
     return stored, await trio.to_thread.run_sync(reading.branch, stored), caller is not None
-
-
-async def prepare(live: Live) -> None:
-    """A pi with the wrong model still starts, so that another can be chosen. Its prompts are refused."""
-    if not live.info.name:
-        await live.pi.call("set_session_name", name="companion")
-    with suppress(Refused):
-        await _apply(live)
-    await live.choose(APPLIED, _in_use(live))
-
-
-async def use_model(live: Live) -> None:
-    """A model that the user has picked in the tutor's own chat is pinned, not taken away again."""
-    if live.choices.get(APPLIED) != _in_use(live):
-        put(Project.of(live.launch).meta, "model", _in_use(live))
-    await _apply(live)
-    if live.choices.get(APPLIED) != _in_use(live):
-        await live.choose(APPLIED, _in_use(live))
-
-
-async def _apply(live: Live) -> None:
-    choice = models.resolve(Project.of(live.launch))
-    choice.check(live.info.models)
-    if choice.id in ("", live.info.model) and choice.effort in ("", live.info.thinking):
-        return
-    if choice.id not in ("", live.info.model):
-        await live.set_model(choice.id)
-    if choice.effort:
-        await live.pi.call("set_thinking_level", level=choice.effort)
-    live.info = replace(await describe.changeable(live.pi, live.info), commands=live.info.commands)
-
-
-def _in_use(live: Live) -> str:
-    return f"{live.info.model}:{live.info.thinking}"

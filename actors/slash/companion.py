@@ -4,7 +4,7 @@ import uuid
 
 from actors import messages as m
 from actors.client import Window
-from actors.companion import commands, privacy, tools  # noqa: F401 (privacy registers its hooks)
+from actors.companion import commands, models, privacy, tools  # noqa: F401 (the last two register hooks)
 from actors.companion.callers import Caller
 from actors.companion.project import is_tutor
 from actors.live import Live
@@ -23,13 +23,15 @@ async def companion(live: Live, words: str) -> str:
 @waking
 async def prepare_tutor(live: Live) -> None:
     if is_tutor(live.stored):
-        await tools.prepare(live)
+        if not live.info.name:
+            await live.pi.call("set_session_name", name="companion")
+        await models.at_start(live)
 
 
 @context
 async def before_prompt(live: Live, _: Prompt) -> list[Attachment]:
     if is_tutor(live.stored):
-        await tools.use_model(live)
+        await models.before_prompt(live)
     else:
         _offer(live)
     return []
