@@ -139,4 +139,5 @@ def _span(start: int, end: int) -> str:
 
 def _signed(sign: str, lines: list[bytes]) -> list[str]:
     texts = (sign + line.decode(errors="replace") for line in lines)
-    return [text if text.endswith("\n") else text + "\n\\ No newline at end of file\n" for text in texts]
+    ends = {"\n": "", "\r": "\n"}
+    return [text + ends.get(text[-1], "\n\\ No newline at end of file\n") for text in texts]

@@ -189,3 +189,8 @@ def test_git_can_apply_a_diff_of_ours(old, new):
         diff = files.unified("f", files.File(old, 0), files.File(new, 0))
         subprocess.run(["git", "apply", "-p0"], input=diff.encode(), cwd=folder, check=True)
         assert path.read_bytes() == new
+
+
+def test_a_line_that_ends_in_a_lone_cr_is_a_whole_line_of_a_diff():
+    diff = files.unified("f", File(b"a\rb\r", 0), File(b"a\rc\r", 0))
+    assert diff.splitlines()[2:] == ["@@ -1,2 +1,2 @@", " a", "-b", "+c"]
