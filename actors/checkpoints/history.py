@@ -1,5 +1,6 @@
 """One conversation's checkpoints on disk: an index, and each text under its hash. These functions block."""
 
+import base64
 import hashlib
 import json
 import os
@@ -8,6 +9,7 @@ import time
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from mimetypes import guess_extension
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -17,6 +19,7 @@ from actors import journal, places, store
 from actors.checkpoints import files
 from actors.checkpoints.files import Conflict, File, Uncovered
 from actors.errors import Refused
+from actors.view import Image
 
 DAY = 86400
 MAX_AGE = 30 * DAY
@@ -62,6 +65,7 @@ class Baseline:
     ignored: list[str]
     signatures: dict[str, Signature | None] = field(default_factory=dict)
     kept: dict[str, Kept] = field(default_factory=dict)  # of those, all that were small enough
+    at: float = field(default_factory=time.time)  # dates its changes, which are found after pi has gone on
 
 
 class Index(BaseModel):
@@ -132,6 +136,13 @@ class History:
         if not (self.folder / name).exists():
             self._write(name, file.data)
         return name, file.mode
+
+    def keep_image(self, image: Image) -> Path:
+        """As a file that the user can attach. It lasts as long as the folder."""
+        data = base64.b64decode(image.data)
+        name = f"image-{hashlib.sha256(data).hexdigest()[:12]}{guess_extension(image.mime_type) or ''}"
+        self._write(name, data)
+        return self.folder / name
 
     def load(self, kept: Kept) -> File | None:
         return File((self.folder / kept[0]).read_bytes(), kept[1]) if kept else None
@@ -206,7 +217,8 @@ class History:
                 break
             needed |= names
         for name in sizes.keys() - needed:
-            (self.folder / name).unlink()
+            if not name.startswith("image-"):
+                (self.folder / name).unlink()
 
 
 def _remove_empty(innermost: Path, up_to: str) -> None:

@@ -68,7 +68,7 @@ def infer(history: History, tree: WorkTree, baseline: Baseline, status: Status, 
                 raise Uncovered("renamed on a disk that ignores letter case")
             if was_saved(path):
                 raise Uncovered("saved by an editor or another conversation meanwhile")
-            changes.append(Change(path, before, after, time.time(), inferred=True))
+            changes.append(Change(path, before, after, baseline.at, inferred=True))
         except Uncovered as why:
             uncovered[path] = str(why)
     if changes or uncovered:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import trio
 
-from actors import reading
+from actors import reading, wire
 from actors.errors import Refused
 from actors.live import Live
 from actors.slash.registry import built_in, given_or_picked, one_of, pick
@@ -33,6 +33,8 @@ async def autocompact(live: Live, choice: str) -> str:
     choice = one_of(choice or "toggle", ("on", "off", "toggle"))
     enabled = not live.info.auto_compaction if choice == "toggle" else choice == "on"
     await live.pi.call("set_auto_compaction", enabled=enabled)
+    if (await live.pi.call("get_state"))["autoCompactionEnabled"] != enabled:
+        return "That is saved, but compaction.enabled in this project's .pi/settings.json beats it."
     return f"Automatic compaction is {'on' if enabled else 'off'}."
 
 
@@ -120,13 +122,23 @@ async def thinking(live: Live, level: str) -> str:
 @built_in(alone=True)
 async def retry(live: Live, _: str) -> str:
     """Continue a turn that failed or was cut off, without sending it again"""
-    entries = await trio.to_thread.run_sync(reading.branch, live.stored)
-    if not (last := next((entry.message for entry in reversed(entries) if entry.message), None)):
+    if not (last := await trio.to_thread.run_sync(_last_message, live.stored.path)):
         raise Refused("There is no turn to continue yet.")
     # pi leaves a failed answer out of the next request. Any other would end it, which providers may refuse.
     answered = last.stop_reason in ("stop", "length")
     await live.pi.operate("continue", text="Go on from where you stopped." if answered else "").wait()
     return ""
+
+
+def _last_message(path: Path) -> wire.Message | None:
+    """Of the live branch. Only the file's end is parsed."""
+    wanted: str | None = ""
+    for entry in reading.entries(reversed(path.read_bytes().split(b"\n"))):
+        if wanted in ("", entry.id):
+            if entry.message and entry.message.role != "system":
+                return entry.message
+            wanted = entry.parent_id
+    return None
 
 
 @built_in("yes or no", alone=True, renews=True)

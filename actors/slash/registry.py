@@ -14,10 +14,15 @@ Handler = Callable[[Live, str], Awaitable[str]]  # takes the arguments, and retu
 @dataclass(frozen=True, slots=True)
 class BuiltIn:
     command: Command
-    run: Handler
+    handler: Handler
     alone: bool  # it neither joins a turn nor is joined
     renews: bool  # pi must restart after it
     at_once: bool  # it never waits for a turn to end
+
+    async def run(self, live: Live, arguments: str) -> str:
+        if arguments and not self.command.hint:  # `/undo a.txt` must not undo every file
+            raise Refused(f"/{self.command.name} takes no arguments, so nothing was done. Send it alone.")
+        return await self.handler(live, arguments)
 
 
 BUILT_IN: dict[str, BuiltIn] = {}

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from datetime import datetime
 
 import trio
 
@@ -13,7 +14,7 @@ from actors.errors import Refused
 from actors.live import Live
 from actors.slash.registry import built_in, one_of, pick
 from actors.text import fenced, one_line
-from actors.view import Dialog, Prompt
+from actors.view import Dialog, Image, Prompt
 
 MAX_DIFF = 200_000  # characters
 MAX_NAMES = 40
@@ -51,7 +52,10 @@ def _report(live: Live, plan: list[Change]) -> str:
     return _listing(lines or ["no file needed a change"])
 
 
-def _uncovered(live: Live, points: list[Checkpoint]) -> str:
+def _uncovered(live: Live, history: History, shown: list[Checkpoint]) -> str:
+    """From the first of those turns on: a later one may have changed only what is not covered."""
+    points = [point for point in history.index.checkpoints if point.redo is None]
+    points = points[points.index(shown[0]) :] if shown else points
     lines = [f"{live.short(what)}: {why}" for point in points for what, why in point.uncovered.items()]
     return f"\n\nNot covered:{_listing(list(dict.fromkeys(lines)))}" if lines else ""
 
@@ -62,8 +66,10 @@ async def diff(live: Live, scope: str) -> str:
     whole = bool(scope and one_of(scope, ("all",)))
 
     def render(history: History) -> str:
-        if not (points := history.undoable if whole else history.undoable[-1:]):
-            return NOTHING
+        points = history.undoable if whole else history.undoable[-1:]
+        uncovered = _uncovered(live, history, points)
+        if not points:
+            return NOTHING + uncovered
         text, changes = "", joined(change for point in points for change in point.changes)
         for change in changes:
             if len(text) <= MAX_DIFF:
@@ -74,7 +80,7 @@ async def diff(live: Live, scope: str) -> str:
         cut = f"\n\nThe diff is cut short. Its files:{_listing(names)}" if len(text) > MAX_DIFF else ""
         title = "This conversation" if whole else _brief(points[0].prompt)
         count = "1 file" if len(names) == 1 else f"{len(names):,} files"
-        return f"{title} changed {count}:\n\n{fenced(text[:MAX_DIFF], 'diff')}{cut}{_uncovered(live, points)}"
+        return f"{title} changed {count}:\n\n{fenced(text[:MAX_DIFF], 'diff')}{cut}{uncovered}"
 
     return await live.recorder.use(render)
 
@@ -83,8 +89,8 @@ async def diff(live: Live, scope: str) -> str:
 async def undo(live: Live, _: str) -> str:
     """Take back the last turn's changes to files, keeping your own edits"""
     if not (points := await live.recorder.use(lambda history: history.undoable[-1:])):
-        return NOTHING
-    if (report := await _revert(live, points[0].changes[0].at)) is None:
+        return NOTHING + await live.recorder.use(lambda history: _uncovered(live, history, []))
+    if (report := await _revert(live, last_turn=True)) is None:
         return UNCHANGED
     await _tell_model(live, f"The user took back your file changes for {_brief(points[0].prompt)}:{report}")
     return f"Took back {_brief(points[0].prompt)}:{report}"
@@ -112,9 +118,7 @@ async def rewind(live: Live, arguments: str) -> str:
     """Go back to an earlier prompt: the conversation, the files, or both"""
     count, scope = [*arguments.split(maxsplit=1), "", ""][:2]
     entries = await trio.to_thread.run_sync(reading.branch, live.stored)
-    prompts = [
-        (entry.id, entry.message) for entry in entries[::-1] if entry.message and entry.message.role == "user"
-    ]
+    prompts = [(one, one.message) for one in entries[::-1] if one.message and one.message.role == "user"]
     texts = [message.typed() for _, message in prompts]
     if not prompts:
         raise Refused("There is no prompt to go back to.")
@@ -130,26 +134,31 @@ async def rewind(live: Live, arguments: str) -> str:
         if scope
         else await pick(live, "What goes back?", list(SCOPES.values()))
     )
-    report = "" if wanted in ("", SCOPES["conversation"]) else await _revert(live, message.timestamp / 1000)
+    taken = datetime.fromisoformat(entry.timestamp).timestamp()  # a steering message's own time is earlier
+    report = "" if wanted in ("", SCOPES["conversation"]) else await _revert(live, since=taken)
     if not wanted or report is None:
         return UNCHANGED
     if wanted == SCOPES["files"]:
         await _tell_model(live, f"The user took back your file changes since {_brief(text)}:{report}")
         return f"The files are back to before {_brief(text)}:{report}"
-    await live.pi.operate("rewind", entry=entry).wait()
-    if any(kept.id == entry for kept in await trio.to_thread.run_sync(reading.branch, live.stored)):
+    await live.pi.operate("rewind", entry=entry.id).wait()
+    if any(kept.id == entry.id for kept in await trio.to_thread.run_sync(reading.branch, live.stored)):
         raise Refused(f"An extension kept the conversation from going back.{report}")
     if live.info.model:  # or the next pi would take the one that this branch ends with
         await live.warn_if_refused(live.set_model(live.info.model, live.info.thinking))
-    await live.conversation.ask(lambda reply: m.Rewound(Prompt(f"{REWOUND}{entry}", text), reply))
+    await live.conversation.ask(lambda reply: m.Rewound(Prompt(f"{REWOUND}{entry.id}", text), reply))
+    if images := [Image(block.data, block.mime_type) for block in message.blocks() if block.type == "image"]:
+        paths = await live.recorder.use(lambda history: [str(history.keep_image(one)) for one in images])
+        report += f"\n\nIts images, to attach again:{_listing(paths)}"  # no input box can be given one
     return f"Went back to before {_brief(text)}. The model no longer knows what followed.{report}"
 
 
-async def _revert(live: Live, since: float) -> str | None:
-    """Undo every change from that time on, or none. Returns a report; None if the user declined."""
+async def _revert(live: Live, since: float = 0, last_turn: bool = False) -> str | None:
+    """Undo every such change, or none. Returns a report; None if the user declined."""
 
     def affected(history: History) -> list[Checkpoint]:
-        return [point for point in history.undoable if point.changes[-1].at >= since]
+        points = [point for point in history.undoable if point.changes[-1].at >= since]
+        return points[-1:] if last_turn else points
 
     def changes_in(points: list[Checkpoint]) -> list[Change]:
         return [change for point in points for change in point.changes if change.at >= since]
@@ -158,15 +167,16 @@ async def _revert(live: Live, since: float) -> str | None:
         if not (points := affected(history)):
             return _report(live, [])
         chosen = [change for change in changes_in(points) if answer == ALL or not change.inferred]
-        plan = history.plan(inverse(chosen))
+        plan, uncovered = history.plan(inverse(chosen)), _uncovered(live, history, points)
         # Several turns come back as one, and a turn that began earlier keeps its first part.
         earlier = replace(points[0], changes=[change for change in points[0].changes if change.at < since])
-        undone = replace(points[0], turn="", changes=chosen, redo=inverse(plan))
+        # Changes that were gone already, as after a save over them, can be brought back too.
+        undone = replace(points[0], turn="", changes=chosen, redo=inverse(plan) or chosen)
         kept = history.index.checkpoints
         start, end = kept.index(points[0]), kept.index(points[-1]) + 1
         kept[start:end] = [earlier, undone] if earlier.changes else [undone]
         _restore(history, plan)
-        return _report(live, plan) + _uncovered(live, points)
+        return _report(live, plan) + uncovered
 
     changes = changes_in(await live.recorder.use(affected))
     answer: object = ALL

@@ -1,10 +1,12 @@
 """/diff, /undo, /redo and /rewind, as a user runs them."""
 
+import base64
 import json
 import os
 import re
 import signal
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -12,6 +14,11 @@ from tests.support.acp import AcpError, Editor
 from tests.support.home import DEADLINE, bash, edit, script, wait_for, write
 
 TEXT = "".join(f"line {n}\n" for n in range(1, 11))
+PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg=="
+OPENS_ON_STEERING = """import { writeFileSync } from "node:fs";
+export default (pi) => pi.on("input", (event) => {
+  if (event.streamingBehavior && event.text.includes("late")) writeFileSync(`${process.env.HOME}/go`, "");
+});"""
 
 
 def chat(home):
@@ -222,3 +229,51 @@ def test_an_edit_that_would_spoil_a_latin_1_file_is_refused_and_a_whole_rewrite_
     assert path.read_bytes() == b"caf\xe9\nold\n" and "not UTF-8" in home.model_saw()
     editor.turn(session, script(write("a.txt", "café\n")))
     assert path.read_text() == "café\n"
+
+
+def test_rewind_gives_a_prompts_images_back_as_files_that_outlive_later_turns(home):
+    editor, session = chat(home)
+    editor.turn(session, "look", {"type": "image", "mimeType": "image/png", "data": PIXEL})
+    (path,) = re.findall(r"`(/\S+\.png)`", command(editor, session, "/rewind 1 conversation"))
+    assert "no turn to continue" in command(editor, session, "/retry")  # only pi's system message is left
+    editor.turn(session, script(write("a.txt", "a")))
+    assert Path(path).read_bytes() == base64.b64decode(PIXEL)
+
+
+def test_rewinding_a_steering_prompt_keeps_what_the_model_did_before_it_read_that(home):
+    git(home, "init")
+    home.install_extension(OPENS_ON_STEERING)
+    editor, session = chat(home)
+    held = bash("touch early ~/on; until [ -e ~/go ]; do sleep 0.02; done")
+    turn = editor.prompt(session, script(held))
+    wait_for((home.root / "on").exists, "the command runs")
+    editor.turn(session, script(write("late", "")))
+    turn.result(DEADLINE)
+    command(editor, session, "/rewind 1 both")
+    assert sorted(os.listdir(home.project)) == [".git", "early"]
+
+
+def test_redo_brings_back_changes_that_a_save_had_overwritten(fake_home):
+    (path := fake_home.project / "a.txt").write_text(TEXT)
+    editor, session = chat(fake_home)
+    editor.turn(session, script(edit("a.txt", "line 5", "five")))
+    assert "takes no arguments" in command(editor, session, "/undo b.txt") and "five" in path.read_text()
+    path.write_text(mine := TEXT.replace("line 9", "mine"))
+    assert "no file needed a change" in command(editor, session, "/undo")
+    command(editor, session, "/redo")
+    assert path.read_text() == mine.replace("line 5", "five")
+
+
+def test_a_turn_that_changed_only_what_is_not_covered_says_so(fake_home):
+    git(fake_home, "init")
+    editor, session = chat(fake_home)
+    editor.turn(session, script(bash("dd if=/dev/null of=big bs=1048576 seek=33")))
+    for name in ("/diff", "/undo"):
+        assert "big: over 32 MB" in command(editor, session, name)
+
+
+def test_autocompact_says_when_the_projects_own_setting_beats_it(home):
+    (home.project / ".pi").mkdir()
+    (home.project / ".pi/settings.json").write_text('{"compaction": {"enabled": true}}')
+    (home.agent_dir / "trust.json").write_text(json.dumps({str(home.project): True}))
+    assert "beats it" in command(*chat(home), "/autocompact off")
