@@ -1,6 +1,7 @@
 """Finds and lists pi's stored conversations. These functions block."""
 
 import os
+import zlib
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -21,20 +22,30 @@ class Summary:
     title: str  # its name, or else its first prompt; empty if it never got one
     updated: float
 
+    @property
+    def rank(self) -> int:
+        return _rank(self.updated, str(self.path))
+
+
+def _rank(updated: float, path: str) -> int:
+    """A file's place in the list, which no change to another file moves. Many can share a time."""
+    return max(int(updated * 1e6), 1) << 32 | zlib.crc32(os.fsencode(path))
+
 
 def page(launch: Launch, start: int, count: int) -> list[Summary]:
-    """Of the conversations in `launch.cwd` and its subfolders, newest first."""
+    """Of the conversations in `launch.cwd` and its subfolders, newest first, from the rank `start` or 0."""
     root = os.path.realpath(launch.cwd)
     prefix = store.folder_name(root).rstrip("-")
     files = []
     for file in _files(launch, prefix):
         with suppress(OSError):
             status = file.stat()
-            files.append((status.st_mtime, file.path, status.st_size))
-    summaries = (_summary(path, updated, size) for updated, path, size in sorted(files, reverse=True))
+            if (rank := _rank(status.st_mtime, file.path)) <= start or not start:
+                files.append((rank, file.path, status.st_mtime, status.st_size))
+    summaries = (_summary(path, updated, size) for _, path, updated, size in sorted(files, reverse=True))
     # Two projects can share a folder's name, so the header decides.
     inside = lru_cache(lambda cwd: Path(os.path.realpath(cwd)).is_relative_to(root))
-    return list(islice((s for s in summaries if s and s.title and inside(s.cwd)), start, start + count))
+    return list(islice((s for s in summaries if s and s.title and inside(s.cwd)), count))
 
 
 def find(launch: Launch, id: str, path: Path | None = None) -> Stored | None:

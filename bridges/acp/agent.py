@@ -1,6 +1,7 @@
 """ACP's methods, for one editor."""
 
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
@@ -9,11 +10,11 @@ import trio
 
 from actors.client import Client
 from actors.companion.project import is_tutor
-from actors.errors import NeedsLogin, Refused
+from actors.errors import NeedsLogin, NotFound, Refused
 from actors.slash.approval import MEANINGS
 from actors.text import one_line
 from actors.view import Info, Json, Prompt
-from bridges.acp import handshake, options, params, questions, saving
+from bridges.acp import handshake, options, params, questions, startup
 from bridges.acp.call import Call
 from bridges.acp.jsonrpc import INVALID_PARAMS, NO_SUCH_METHOD, Response, RpcError
 from bridges.acp.peer import Peer
@@ -23,7 +24,6 @@ from bridges.acp.thread import Thread
 from bridges.acp.threads import Threads
 
 PAGE = 50
-_MAX_LINKED = 4 << 20  # bytes of a file from which a link's lines are quoted
 _STOP_REASONS = {"done": "end_turn", "cancelled": "cancelled", "cut_off": "max_tokens"}
 
 
@@ -101,7 +101,7 @@ class Agent:
         except Refused:
             await (thread.window.close() if is_tutor(thread.window.stored) else thread.window.delete())
             raise
-        text, card = thread.greeting(info) if info else (None, [])
+        text, card = startup.greeting(thread.window.launch, info, thread.folders, thread.options.quiet)
         call.finish(result={"sessionId": thread.id} | thread.status.opening(info or Info(), text))
         self._peer.update(thread.id, *card)
         if not info:
@@ -138,7 +138,7 @@ class Agent:
             }
             for summary in found[:PAGE]
         ]
-        return {"sessions": sessions, "nextCursor": str(start + PAGE) if found[PAGE:] else None}
+        return {"sessions": sessions} | ({"nextCursor": str(found[PAGE].rank)} if found[PAGE:] else {})
 
     async def _close(self, call: Call) -> Json:
         async with self._threads.in_order[call.session]:
@@ -147,7 +147,8 @@ class Agent:
 
     async def _delete(self, call: Call) -> Json:
         async with self._threads.in_order[call.session]:
-            await (await self._threads.release(call.session)).delete()
+            with suppress(NotFound):  # ACP asks for that to succeed
+                await (await self._threads.release(call.session)).delete()
         return {}
 
     async def _find(self, call: Call) -> Thread:
@@ -158,8 +159,8 @@ class Agent:
 
     async def _prompt(self, call: Call) -> Json:
         blocks = params.Prompting.model_validate(call.request.params).prompt
-        prompt = prompt_of(self._peer.link.name(call.line), blocks, partial(saving.read, limit=_MAX_LINKED))
         async with self._threads.using(call.session, call.line.number) as thread:
+            prompt = await prompt_of(self._peer.link.name(call.line), blocks)
             ended = await thread.send(call.line.number, prompt, call.arrived)
         outcome = await thread.outcome(ended)
         if outcome.reason == "failed":  # never the stop reason "refusal", for which Zed erases the prompt
@@ -206,7 +207,8 @@ class Agent:
         return thread.status.selectors(await thread.window.wake())
 
     async def _set_title(self, call: Call) -> Json:
-        title = one_line(params.Title.model_validate(call.request.params).title)
+        if not (title := one_line(params.Title.model_validate(call.request.params).title)):
+            raise RpcError(INVALID_PARAMS, "The title is empty. Give one with some text.")
         await (await self._find(call)).window.call("set_session_name", name=title)
         return {"title": title}
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from actors.text import code, fenced, one_line, uncoloured
 from actors.view import Json, Tool
-from bridges.acp.markup import card_text, image_block
+from bridges.acp.markup import bare, card_text, image_block
 
 MAX_CONTENT = 20_000  # characters of output in a card
 _STATUSES = {"running": "in_progress", "done": "completed", "failed": "failed"}
@@ -91,8 +91,9 @@ class Cards:
         return os.path.normpath(os.path.join(self.cwd, path))
 
     def _content(self, tool: Tool) -> list[Json]:
-        if diff := tool.diff:
-            return [{"type": "diff", "path": diff.path, "oldText": diff.before, "newText": diff.after}]
+        if diff := tool.diff:  # Zed drops the CRs of the new text only, and so would mark every line
+            old = diff.before and bare(diff.before)
+            return [{"type": "diff", "path": diff.path, "oldText": old, "newText": bare(diff.after)}]
         content = []
         patch = tool.details.get("patch")  # all that an edit made outside piact has stored
         if output := uncoloured(patch if isinstance(patch, str) else tool.output):

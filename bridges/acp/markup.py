@@ -23,6 +23,11 @@ def coloured(text: str) -> str:
     return _CONTROLS_BUT_COLOUR.sub("", text) if suspect else text
 
 
+def bare(text: str) -> str:
+    """A file's text as Zed holds it."""
+    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+
+
 def prose(text: str) -> str:
     """Shown as it was written, line breaks included. Only `code` keeps its meaning."""
     lines = "\n".join(line.strip() for line in uncoloured(text).strip().splitlines())

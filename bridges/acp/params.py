@@ -43,10 +43,9 @@ class Initialize(Params):
         info = self.client_info or {}
         return str(info.get("title") or info.get("name") or "ACP client")
 
-    @cached_property
-    def first_line(self) -> int:
-        """The schema counts a location's lines from 1, but Zed from 0."""
-        return 0 if (self.client_info or {}).get("name") == "zed" else 1
+    @property
+    def is_zed(self) -> bool:
+        return (self.client_info or {}).get("name") == "zed"
 
 
 class Pair(Params):
@@ -76,7 +75,7 @@ class Session(Params):
 
 class Listing(Params):
     cwd: Absolute | None = None
-    cursor: Annotated[str, Field(pattern=r"^[0-9]{1,9}$")] | None = None
+    cursor: Annotated[str, Field(pattern=r"^[0-9]{1,40}$")] | None = None
 
 
 class TextBlock(Params):

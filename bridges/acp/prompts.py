@@ -2,20 +2,20 @@
 
 import base64
 import re
-from collections.abc import Callable
 from urllib.parse import parse_qs, unquote
 
 from actors.text import fenced
 from actors.view import Attachment, Image, Prompt
+from bridges.acp import saving
 from bridges.acp.jsonrpc import INVALID_PARAMS, RpcError
 from bridges.acp.params import Block, ImageBlock, LinkBlock, Resource, ResourceBlock, TextBlock
 
+_MAX_LINKED = 4 << 20  # bytes of a file from which a link's lines are quoted
 _URI = re.compile(r"(?P<place>[^?#]*)(?:\?(?P<query>[^#]*))?(?:#(?P<fragment>.*))?", re.DOTALL)
 _RANGE = re.compile(r"L(\d{1,9})(?:[:-]L?(\d{1,9}))?")
 
 
-def prompt_of(id: str, blocks: list[Block], read: Callable[[str], str | None]) -> Prompt:
-    """`read` gives a file's text, for a link to some of its lines."""
+async def prompt_of(id: str, blocks: list[Block]) -> Prompt:
     text, images, attachments, joint = "", [], [], ""
     for block in blocks:
         match block:
@@ -33,9 +33,9 @@ def prompt_of(id: str, blocks: list[Block], read: Callable[[str], str | None]) -
                 images.append(Image(data, mime))
                 continue
             case ResourceBlock(resource=resource):
-                attachments.append(_attachment(resource.uri, "", _text_of(resource), read))
+                attachments.append(await _attachment(resource.uri, "", _text_of(resource)))
             case LinkBlock():
-                attachments.append(_attachment(block.uri, block.name, None, read))
+                attachments.append(await _attachment(block.uri, block.name, None))
         if not text[-1:].strip():  # a mention is a word of the sentence
             text, joint = f"{text}@{attachments[-1].name}", " "
     if not (text.strip() or images):
@@ -50,7 +50,7 @@ def _text_of(resource: Resource) -> str:
         return f"(binary data of type {resource.mime_type or 'unknown'}, left out)"
 
 
-def _attachment(uri: str, label: str, text: str | None, read: Callable[[str], str | None]) -> Attachment:
+async def _attachment(uri: str, label: str, text: str | None) -> Attachment:
     parts = _URI.fullmatch(uri)
     assert parts, "every part is optional"
     place, query = unquote(parts["place"]), parse_qs(parts["query"] or "")
@@ -60,7 +60,7 @@ def _attachment(uri: str, label: str, text: str | None, read: Callable[[str], st
     name = label or query.get("name", [""])[0] or place.rstrip("/").rpartition("/")[2] or uri
     if lines := _RANGE.fullmatch(parts["fragment"] or ""):
         first, last = int(lines[1]), int(lines[2] or lines[1])
-        if text is None and (whole := read(place)) is not None:
+        if text is None and (whole := await saving.read(place, _MAX_LINKED)) is not None:
             text = "\n".join(whole.split("\n")[max(first - 1, 0) : last])
         place += f", lines {first}-{last}"
     return Attachment(_told(place, text), name, uri)

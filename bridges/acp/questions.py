@@ -1,5 +1,9 @@
 """The dialogs that are open in one thread: asking them, withdrawing them and taking their answers."""
 
+import math
+
+import trio
+
 from actors.client import Window
 from actors.view import Dialog, Json
 from bridges.acp import cards, dialogs
@@ -8,6 +12,10 @@ from bridges.acp.peer import Peer
 from bridges.acp.render import Renderer
 from bridges.acp.status import SKIP
 
+QUEUED = 1.0  # seconds; what Zed sends so soon after a prompt ends was typed before the question was read
+_WAITS = (
+    "You wrote that before the question, so it waits for this turn's end. Your next message is the answer."
+)
 _LATE = "That question has closed, so this went nowhere. Send it again if it is meant for the model:"
 
 
@@ -24,6 +32,7 @@ class Questions:
         self._peer, self._window, self._renderer, self._asked = peer, window, renderer, asked
         self._session = window.stored.id
         self._open: dict[str, Dialog] = {}
+        self._queued_until = -math.inf
 
     @property
     def in_chat(self) -> bool:
@@ -52,7 +61,12 @@ class Questions:
         if not taken and (text := dialogs.typed(result)):
             self._post(self._renderer.say(_LATE, "warning", text))
 
-    async def take_message(self, line: int, text: str) -> bool | None:
+    def prompt_ended(self) -> None:
+        """For the question's sake. Zed now sends the next message in its queue, with no sign of that."""
+        if self._peer.memo.editor.is_zed:
+            self._queued_until = trio.current_time() + QUEUED
+
+    async def take_message(self, line: int, text: str, arrived: float) -> bool | None:
         """Whether pi took the message as its answer. None: it is no answer, but a prompt."""
         asked, id = self._asked, self._asked.in_chat
         if line <= asked.last_line:
@@ -60,10 +74,13 @@ class Questions:
         asked.last_line = line
         if not id:
             return None
+        skipped = text.strip() == f"/{SKIP.name}"
+        if self.in_chat and arrived < self._queued_until and not skipped:
+            self._post(self._renderer.say(_WAITS))
+            return None
         asked.in_chat, asked.answer_line = "", line
         self._settle(id)
         await self._peer.flush()  # from here on, no hub takes this line for a prompt
-        skipped = text.strip() == f"/{SKIP.name}"
         taken = await self._window.answer(id, None if skipped else text)
         if not taken and not skipped:
             self._post(self._renderer.say(_LATE, "warning", text))

@@ -38,13 +38,15 @@ class Renderer:
             else:
                 yield from self._item(item)
 
-    def skip(self, items: Iterable[Item]) -> Iterator[Json]:
-        """Take these as shown. A running tool is announced all the same, since updates will follow."""
+    def skip(self, items: Iterable[Item]) -> tuple[Item, ...]:
+        """Take these as shown. Returns the running tools, which need a card for the updates that follow."""
+        running = []
         for item in items:
             if isinstance(item, Tool) and item.status == "running":
-                yield from self._item(item)
+                running.append(item)
             else:
                 self._record(item)
+        return tuple(running)
 
     def catch_up(self, items: Sequence[Item]) -> Iterator[Json]:
         """Show what a whole transcript has beyond what the editor has. Notices do not survive a restart."""
@@ -58,7 +60,7 @@ class Renderer:
                 old = item.at <= newest
             else:
                 old = n < reached
-            yield from self.skip([item]) if old else self.changes([item])
+            yield from self.changes(self.skip([item]) if old else [item])
         for key in orphans:
             del self._terminals[key], self._shown.cards[key]
             yield cards.closed(key)

@@ -10,39 +10,67 @@ from pathlib import Path
 
 import trio
 
-from actors.view import Diff
+from actors.client import Window
+from actors.errors import Refused
+from actors.view import Diff, Level, Write
+from bridges.acp.markup import bare
 from bridges.acp.peer import Peer
 
 READ_TIMEOUT = 10
 _RELOAD_PAUSES = (0, 0.1, 0.4)  # a buffer lags a shell command's change, and then looks unsaved
+_DIFFERS = (
+    "Your buffer of {} differs from the disk, so pi changed only the disk. Saving now would replace "
+    "pi's change. To keep both, wait for the turn to end, send /undo, save, and send /redo."
+)
 
 
-class BufferDiffers(Exception):
-    """The editor holds text that is not on the disk."""
+class Saver:
+    def __init__(self, peer: Peer, window: Window, say: Callable[[str, Level], None]) -> None:
+        self._peer, self._window, self._say = peer, window, say
+        self._open: set[str] = set()
+        self._warned: set[str] = set()  # the files that have differed, in this turn
 
+    def take(self, writes: tuple[Write, ...], busy: bool, nursery: trio.Nursery) -> None:
+        started, self._open = self._open, {write.id for write in writes}
+        for write in writes:
+            if write.id not in started:
+                nursery.start_soon(self._answer, write)
+        if not busy:
+            self._warned.clear()
 
-async def save(peer: Peer, session: str, diff: Diff, wanted: Callable[[], bool]) -> str | None:
-    """The text that the editor saved, or None to leave it to the disk."""
-    target, before = {"sessionId": session, "path": diff.path}, diff.before or ""
-    for pause in _RELOAD_PAUSES:
-        await trio.sleep(pause)
-        buffer = None
-        with trio.move_on_after(READ_TIMEOUT):
-            buffer = (await peer.request("fs/read_text_file", target) or {}).get("content")
-        if not isinstance(buffer, str):
+    async def _answer(self, write: Write) -> None:
+        saved = await self._save(write)
+        with suppress(Refused):
+            await self._window.answer(write.id, saved)
+
+    async def _save(self, write: Write) -> str | None:
+        """The text that the editor saved, or None to leave it to the disk."""
+        diff, target = write.diff, {"sessionId": self._window.stored.id, "path": write.diff.path}
+        if (buffer := await self._clean_buffer(diff, target)) is None:
             return None
-        if _bare(buffer) == _bare(before):
-            break
-    else:
-        raise BufferDiffers
-    content = content_for(buffer, before, diff.after)
-    if content is None or not wanted():
+        content = content_for(buffer, diff.before or "", diff.after)
+        if content is None or write.id not in self._open:
+            return None
+        # No deadline: were we to give up and use the disk, a late write would corrupt the file.
+        if await self._peer.request("fs/write_text_file", target | {"content": content}) is None:
+            return None
+        saved = await read(diff.path)
+        return None if saved == diff.before else saved
+
+    async def _clean_buffer(self, diff: Diff, target: dict[str, str]) -> str | None:
+        for pause in _RELOAD_PAUSES:
+            await trio.sleep(pause)
+            buffer = None
+            with trio.move_on_after(READ_TIMEOUT):
+                buffer = (await self._peer.request("fs/read_text_file", target) or {}).get("content")
+            if not isinstance(buffer, str) or (buffer and diff.before is None):  # Zed keeps a removed file's
+                return None
+            if bare(buffer) == bare(diff.before or ""):
+                return buffer
+        if diff.path not in self._warned:
+            self._warned.add(diff.path)
+            self._say(_DIFFERS.format(diff.path), "warning")
         return None
-    # No deadline: were we to give up and use the disk, a late write would corrupt the file.
-    if await peer.request("fs/write_text_file", target | {"content": content}) is None:
-        return None
-    saved = await trio.to_thread.run_sync(read, diff.path)
-    return None if saved == diff.before else saved
 
 
 def content_for(buffer: str, before: str, after: str) -> str | None:
@@ -53,18 +81,17 @@ def content_for(buffer: str, before: str, after: str) -> str | None:
         return after
 
     def restored(text: str) -> str:
-        return bom + _bare(text).replace("\n", newline)
+        return bom + bare(text).replace("\n", newline)
 
-    survives = restored(before) == before and after in (restored(after), _bare(after))
-    return _bare(after) if survives else None
-
-
-def _bare(text: str) -> str:
-    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    survives = restored(before) == before and after in (restored(after), bare(after))
+    return bare(after) if survives else None
 
 
-def read(path: str, limit: int = 64 << 20) -> str | None:
-    with suppress(OSError, ValueError):
-        if (file := Path(path)).is_file() and file.stat().st_size <= limit:
-            return file.read_bytes().decode(errors="replace")
-    return None
+async def read(path: str, limit: int = 64 << 20) -> str | None:
+    def text() -> str | None:
+        with suppress(OSError, ValueError):
+            if (file := Path(path)).is_file() and file.stat().st_size <= limit:
+                return file.read_bytes().decode(errors="replace")
+        return None
+
+    return await trio.to_thread.run_sync(text)

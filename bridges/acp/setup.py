@@ -7,7 +7,7 @@ import stat
 import sys
 from pathlib import Path
 
-from actors import config, jsonc, places, store
+from actors import config, jsonc, places, recipe, store
 from actors.errors import Refused
 from actors.view import Json
 from bridges.acp import finding
@@ -39,12 +39,18 @@ def setup(remove: bool) -> str:
         text = jsonc.remove(text, _ENTRY)
         _write(path, jsonc.remove(text, (_SERVERS,)) if jsonc.is_bare(text, _SERVERS) else text)
         return f"Removed piact from {path}."
-    changed = _with_entry(text, servers.get(NAME))
+    launch = finding.own_launch()  # a Zed started from an icon may lack pi and Node on its PATH
+    pi, node = (
+        shutil.which(name, path=launch.env.get("PATH")) for name in (config.command(launch)[0], "node")
+    )
+    changed = _with_entry(text, servers.get(NAME), [pi, node])
     if changed == text:
         done = "piact is already in"
     else:
         _write(path, changed)
         done = "Updated piact in" if NAME in servers else "Added piact to"
+    if not pi:
+        return f"{done} {path}.\nBut pi was not found. Run `{recipe.INSTALL}`, and then this again."
     return f"{done} {path}.\nIn Zed's agent panel, press + and choose {NAME}."
 
 
@@ -55,12 +61,7 @@ def is_ours(entry: object) -> bool:
     return False
 
 
-def _with_entry(text: str, old: Json | None) -> str:
-    """A Zed started from an icon may lack piact, pi and Node on its PATH, so the entry names their places."""
-    launch = finding.own_launch()
-    programs = (
-        shutil.which(name, path=launch.env.get("PATH")) for name in (config.command(launch)[0], "node")
-    )
+def _with_entry(text: str, old: Json | None, programs: list[str | None]) -> str:
     folders = dict.fromkeys(os.path.dirname(os.path.abspath(program)) for program in programs if program)
     env = {name: os.environ[name] for name in _CARRIED if name in os.environ}
     if folders:

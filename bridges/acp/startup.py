@@ -1,17 +1,36 @@
 """What pi's own terminal lists when it starts. Reads the disk."""
 
+import uuid
 from collections.abc import Sequence
 from pathlib import Path
 
 from actors import store
 from actors.launch import Launch
 from actors.text import code
-from actors.view import Info
+from actors.view import Info, Json
+from bridges.acp import cards
 
-_CONTEXT_FILES = ("AGENTS.override.md", "AGENTS.md", "CLAUDE.md")  # a folder's first one counts
+_CONTEXT_FILES = (
+    "AGENTS.override.md",
+    "AGENTS.md",
+    "AGENTS.MD",
+    "CLAUDE.md",
+    "CLAUDE.MD",
+)  # the first counts
 
 
-def listing(launch: Launch, info: Info, folders: list[str]) -> str:
+def greeting(
+    launch: Launch, info: Info | None, folders: list[str], quiet: object
+) -> tuple[str | None, list[Json]]:
+    """As text, and as a card."""
+    if not info or quiet is True:
+        return None, []
+    title, body = f"pi {info.version}", "" if quiet == "header" else _listing(launch, info, folders)
+    card = cards.note(f"startup-{uuid.uuid4().hex}", title, body)
+    return f"{title}\n\n{body}".strip(), [{"sessionUpdate": "tool_call", **card}]
+
+
+def _listing(launch: Launch, info: Info, folders: list[str]) -> str:
     """As Markdown. A project's own resources show only through pi's commands, since they need trust."""
     agent, cwd = store.agent_dir(launch), Path(launch.cwd)
     firsts = (

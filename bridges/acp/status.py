@@ -2,12 +2,11 @@
 
 import uuid
 from collections.abc import Iterator
-from fnmatch import fnmatchcase
 
-from actors.slash.approval import MEANINGS
+from actors.slash.approval import MEANINGS, mode_of
 from actors.store import Stored
 from actors.text import code, fenced, one_line, uncoloured
-from actors.view import Command, Info, Json, Model, State
+from actors.view import Command, Info, Json, State
 from bridges import __version__
 from bridges.acp import cards
 from bridges.acp.options import Options
@@ -23,10 +22,10 @@ class Status:
         self._stored, self._folders, self._options, self._usage = stored, folders, options, usage
         self._last: dict[str, object] = {}
         self._card = ""  # this turn's card of statuses and widgets
-        self._approve = options.approve
+        self._approve = mode_of({}, options.config)
 
     def note_choices(self, state: State) -> None:
-        self._approve = state.choices.get("approve", self._options.approve)
+        self._approve = mode_of(state.choices, self._options.config)
 
     def changes(self, state: State, asking: bool) -> Iterator[Json]:
         info = state.info
@@ -71,7 +70,7 @@ class Status:
 
     def selectors(self, info: Info) -> list[Json]:
         """Zed draws no menu later that a thread did not open with, so all are always there."""
-        models = [model for model in info.models if self._enabled(model)] or info.models
+        models = self._options.enabled(info.models)
         names = {model.id: model.name for model in info.models if model in models or model.id == info.model}
         levels = {level: f"Thinking: {level}" for level in (*info.thinking_levels, info.thinking) if level}
         return [
@@ -105,11 +104,6 @@ class Status:
         changed = self._last.get(name) != value
         self._last[name] = value
         return changed
-
-    def _enabled(self, model: Model) -> bool:
-        names = (model.id.lower(), model.id.lower().partition("/")[2])
-        globs = (glob for pattern in self._options.models for glob in (pattern, pattern.rpartition(":")[0]))
-        return any(fnmatchcase(name, glob.lower()) for glob in globs for name in names)
 
     def _extras(self, state: State) -> Iterator[Json]:
         """At most one card a turn, which changes in place."""

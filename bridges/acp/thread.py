@@ -1,7 +1,6 @@
 """One conversation, as one editor has it open."""
 
 import math
-import uuid
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
@@ -10,14 +9,15 @@ import trio
 
 from actors.client import Window
 from actors.errors import Refused
-from actors.view import Info, Json, Level, Outcome, Prompt, State, User, View, Write
-from bridges.acp import cards, saving, startup, workspace
+from actors.view import Info, Json, Level, Outcome, Prompt, State, User, View
+from bridges.acp import cards, workspace
 from bridges.acp.memo import ThreadMemo
 from bridges.acp.options import Options
 from bridges.acp.peer import Peer
 from bridges.acp.questions import Questions
 from bridges.acp.remote import is_remote
 from bridges.acp.render import Renderer
+from bridges.acp.saving import Saver
 from bridges.acp.status import Status
 
 PATIENCE = 15  # seconds that a new thread waits for pi before it opens without
@@ -35,18 +35,19 @@ class Thread:
         self.folders = memo.workspace.additional_directories or []
         self.state = State()
         self._peer = peer
-        self._options = Options.read(launch)
+        self.options = Options.read(launch)
         self.status = Status(
-            stored, self.folders, self._options, editor.capability("_meta", "usage-update") is not False
+            stored, self.folders, self.options, editor.capability("_meta", "usage-update") is not False
         )
         terminals, home = editor.has("_meta", "terminal_output"), launch.env.get("HOME", "~")
+        first_line = 0 if editor.is_zed else 1  # the schema says 1
         looks = cards.Cards(
-            stored.cwd, home, str(stored.path), terminals, editor.first_line, not is_remote(peer.link)
+            stored.cwd, home, str(stored.path), terminals, first_line, not is_remote(peer.link)
         )
         self._renderer = Renderer(memo.shown, looks, own=f"{peer.link.hello.id}-")
         self.questions = Questions(peer, window, self._renderer, memo.asked)
         self._held: list[View] = []  # until the editor knows this thread's id
-        self._writes: set[str] = set()
+        self._saver = Saver(peer, window, self.say)
         self._open_prompts = 0
         self._cancelled_at = -math.inf
         self._shown = trio.Event()
@@ -69,17 +70,6 @@ class Thread:
             raise failure
         return None
 
-    def greeting(self, info: Info) -> tuple[str | None, list[Json]]:
-        """Start-up info as text, and as a card."""
-        if self._options.quiet is True:
-            return None, []
-        title = f"pi {info.version}"
-        body = (
-            "" if self._options.quiet == "header" else startup.listing(self.window.launch, info, self.folders)
-        )
-        card = cards.note(f"startup-{uuid.uuid4().hex}", title, body)
-        return f"{title}\n\n{body}".strip(), [{"sessionUpdate": "tool_call", **card}]
-
     async def join(self, replay: bool) -> None:
         view = await self.window.next()
         if replay:
@@ -87,12 +77,11 @@ class Thread:
             for start in range(0, len(view.items), BATCH):
                 self._post(*self._renderer.replay(view.items[start : start + BATCH]))
                 await self._peer.flush()
-        else:
-            self._post(*self._renderer.skip(view.items))
         self._note_title(view)
         self.status.note_choices(view.state)
         self.state = view.state
-        self._held.append(replace(view, whole=False, items=()))
+        running = () if replay else self._renderer.skip(view.items)
+        self._held.append(replace(view, whole=False, items=running))
 
     async def rejoin(self) -> None:
         self._held.append(await self.window.next())
@@ -133,9 +122,9 @@ class Thread:
             self._post(self._renderer.say("This was not sent:", quoted=prompt.text))
             return lambda: _CANCELLED
         earlier = set(self.state.ended)
-        match await self.questions.take_message(line, prompt.text):
+        match await self.questions.take_message(line, prompt.text, arrived):
             case None:
-                await self.window.send(prompt)
+                await self.window.send(replace(prompt, steer=not self.questions.in_chat))
                 return lambda: self.state.ended.get(prompt.id)
             case False:
                 return lambda: _DONE
@@ -152,6 +141,7 @@ class Thread:
         try:
             while not (outcome := ended() or self._ending):
                 if self.questions.in_chat:
+                    self.questions.prompt_ended()
                     return _DONE
                 await self._shown.wait()
             return outcome
@@ -185,10 +175,7 @@ class Thread:
         self.questions.show(view.state.dialogs)
         around = list(self.status.changes(view.state, self.questions.in_chat))
         self._post(*around)
-        started, self._writes = self._writes, {write.id for write in view.writes}
-        for write in view.writes:
-            if write.id not in started:
-                nursery.start_soon(self._save, write)
+        self._saver.take(view.writes, view.state.busy, nursery)
         self._wake_prompts()
         return bool(updates or around)
 
@@ -224,19 +211,6 @@ class Thread:
         await trio.sleep(REPEAT_AFTER)
         self.status.repeat_commands()
         self._post(*self.status.changes(self.state, self.questions.in_chat))
-
-    async def _save(self, write: Write) -> None:
-        saved = None
-        try:
-            saved = await saving.save(self._peer, self.id, write.diff, lambda: write.id in self._writes)
-        except saving.BufferDiffers:
-            self.say(
-                f"Your buffer of {write.diff.path} differs from the disk, so pi changed only the disk. "
-                "Your unsaved text is untouched; saving it would replace pi's change.",
-                "warning",
-            )
-        with suppress(Refused):
-            await self.window.answer(write.id, saved)
 
     def _post(self, *updates: Json) -> None:
         self._peer.update(self.id, *updates)

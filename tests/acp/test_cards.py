@@ -72,6 +72,12 @@ def test_only_zed_counts_lines_from_zero():
     ]
 
 
+def test_a_diff_is_drawn_without_crs_or_a_bom():
+    edit = tool("edit", diff=Diff("/p/a", "\ufeffa\r\nb\r\n", "\ufeffa\r\nc\r\n"))
+    (diff,) = LOOKS.announce(edit)["content"]
+    assert (diff["oldText"], diff["newText"]) == ("a\nb\n", "a\nc\n")
+
+
 @pytest.mark.parametrize(
     ("details", "rest"), [({}, "/s.jsonl"), ({"fullOutputPath": "/tmp/all"}, "/tmp/all")]
 )

@@ -166,7 +166,7 @@ def test_a_command_may_go_on_on_the_next_line_and_an_odd_dialog_is_still_asked(h
         """export default (pi) => pi.registerCommand("odd", { handler: async (text, ctx) =>
         ctx.ui.notify(`${text} ${await ctx.ui.input("Which?", { placeholder: "x" })}`) });"""
     )
-    editor = Editor(home)
+    editor = Editor(home, name="quick")
     editor.turn(session := editor.new_session(), "/odd\nbelow")
     assert "below mine" in editor.said(editor.prompt(session, "mine")) and not home.model.requests()
 

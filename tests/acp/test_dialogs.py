@@ -47,7 +47,7 @@ def test_a_question_answered_in_another_editor_is_withdrawn(fake_home, editor):
 @pytest.mark.parametrize("capabilities", [FORMS, {}], ids=["form", "chat"])
 def test_free_text_reaches_the_extension(home, capabilities):
     home.install_extension(ASKS_FOR_TEXT)
-    editor = Editor(home, capabilities)
+    editor = Editor(home, capabilities, name="quick")
     session = editor.new_session()
     turn = editor.prompt(session, script(bash("true"), {"text": "finished"}))
     for title, text in (("Why?", "ONE"), ("Edit", "TWO")):
@@ -72,11 +72,21 @@ def test_a_question_in_the_chat_can_be_skipped_or_cancelled(fake_home, editor):
     assert editor.said(editor.prompt(session, script({"text": "a new turn"}))).endswith("a new turn")
 
 
+def test_what_zed_had_queued_is_no_answer_and_runs_after_the_turn(fake_home, editor):
+    session, other = editor.new_session(), Editor(fake_home, FORMS)
+    other.load(session)
+    ask(editor, session, **INPUT).add_done_callback(lambda _: editor.prompt(session, "QUEUED"))
+    editor.sees("before the question")
+    other.reply(other.question(), action="accept", content={"value": "dev"})
+    editor.sees("Echo: QUEUED")
+    assert 'Answer: "dev"' in editor.text()
+
+
 def test_an_editor_whose_forms_fail_is_asked_in_the_chat(fake_home):
     def refuse(_):
         raise AcpError(-32601, "no such method")
 
-    editor = Editor(fake_home, FORMS)
+    editor = Editor(fake_home, FORMS, name="quick")
     editor.handlers["elicitation/create"] = refuse
     session = editor.new_session()
     assert "Which branch?" in editor.said(ask(editor, session, **INPUT))

@@ -47,12 +47,18 @@ def test_edits_go_through_the_editor_only_when_its_text_is_the_disks(home):
     assert run(both) == ["read", "write"] * 2 and file.read_bytes() == "\ufeff1\r\n2\r\n".encode()
 
     assert run(write(home.root / "outside", "x")) == ["read"] and (home.root / "outside").read_text() == "x"
+    buffers.unsaved[home.project / "removed"] = "what Zed keeps of it\n"
+    assert run(write("removed", "x")) == ["read"] and (home.project / "removed").read_text() == "x"
     assert "differs" not in editor.text()
 
-    file.write_text("disk\n")
-    buffers.unsaved[file] = "disk\nunsaved\n"
-    assert "write" not in run(edit("a", "disk", "pi"))
-    assert file.read_text() == "pi\n" and f"`{file}` differs from the disk" in editor.text()
+    file.write_text("one\ntwo\nthree\n")
+    buffers.unsaved[file] = "one\ntwo\nthree\nunsaved\n"
+    assert "write" not in run(both)
+    assert file.read_text() == "1\n2\nthree\n" and editor.text().count(f"`{file}` differs from the disk") == 1
+    editor.turn(session, "/undo")  # as the warning advises
+    file.write_text(buffers.unsaved.pop(file))
+    editor.turn(session, "/redo")
+    assert file.read_text() == "1\n2\nthree\nunsaved\n"
 
 
 def test_the_disk_is_used_once_the_editor_has_left(fake_home):

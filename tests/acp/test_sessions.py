@@ -28,6 +28,7 @@ def test_resume_shows_nothing_fork_goes_its_own_way_and_delete_erases(fake_home,
     editor.call("session/delete", sessionId=session)
     assert listed(editor) == [fork] and len(fake_home.session_files()) == 1
     assert failure(editor.prompt(session, "hello")).code == -32002
+    assert editor.call("session/delete", sessionId=session) == {}
 
 
 def test_closing_a_thread_cancels_its_turn(editor):
@@ -54,22 +55,21 @@ def test_an_id_works_after_a_restart_loaded_or_not_even_if_empty(fake_home, edit
         assert editor.text(session) == "Echo: hello"
 
 
-def test_the_list_is_paged_and_a_bad_file_hides_nothing(fake_home, editor):
+def test_a_change_between_pages_and_a_bad_file_hide_and_repeat_nothing(fake_home, editor):
     ids = [fake_home.write_session(1) for _ in range(60)]
     folder = fake_home.session_files()[0].parent
     for n, id in enumerate(ids):
-        os.utime(next(folder.glob(f"*{id}*")), (n, n))
+        os.utime(next(folder.glob(f"*{id}*")), (n, max(n, 20)))  # the page ends among files of one time
     with next(folder.glob(f"*{ids[-1]}*")).open("a") as torn:
         torn.write('{"type":"message","id":"ff","mess')
     (folder / "foreign.jsonl").write_bytes(b'\xff\x00{"no":"header"}\n')
     first = editor.call("session/list")
+    fake_home.write_session(1)
     second = editor.call("session/list", cursor=first["nextCursor"])
-    assert [s["sessionId"] for s in first["sessions"] + second["sessions"]] == ids[::-1]
-    assert (len(first["sessions"]), first["sessions"][0]["title"], second["nextCursor"]) == (
-        50,
-        "question 0",
-        None,
-    )
+    found = [s["sessionId"] for s in first["sessions"] + second["sessions"]]
+    assert found[:39] == ids[:20:-1] and sorted(found) == sorted(ids)
+    assert (len(first["sessions"]), first["sessions"][0]["title"]) == (50, "question 0")
+    assert "nextCursor" not in second
     editor.load(ids[-1])
     assert editor.text().startswith("answer 0.")
 
@@ -115,6 +115,7 @@ def test_bad_requests_get_the_right_errors_and_the_channel_goes_on(fake_home, ed
         ("session/prompt", {"sessionId": session, "prompt": []}, -32602, "empty"),
         ("session/prompt", {"sessionId": session, "prompt": [audio]}, -32602, "audio"),
         ("session/set_mode", {"sessionId": session, "modeId": "wild"}, -32602, "medium"),
+        ("session/set_title", {"sessionId": session, "title": " "}, -32602, "empty"),
     ]:
         error = failure(editor.start(method, **params))
         assert (error.code, words in str(error)) == (code, True), (method, params, error)

@@ -109,6 +109,11 @@ def test_settings_that_cannot_be_changed_safely_are_left_alone(settings, data, w
     assert settings.read_bytes() == data
 
 
+def test_set_up_says_so_when_there_is_no_pi(settings, monkeypatch):
+    monkeypatch.setenv("PIACT_PI_COMMAND", "/no/pi")
+    assert "pi was not found. Run `npm install" in setup(remove=False)
+
+
 def test_the_entry_works_where_path_has_neither_piact_pi_nor_node(home):
     assert piact(home, "setup", "zed").returncode == 0
     entry = json.loads((home.root / ".config/zed/settings.json").read_text())["agent_servers"]["piact"]

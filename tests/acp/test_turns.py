@@ -84,8 +84,13 @@ def test_a_thread_loaded_mid_turn_shows_each_word_once(fake_home, editor):
     editor.vanish()
     editor = Editor(fake_home)
     editor.load(session)
+    resumed = Editor(fake_home)
+    resumed.open("session/resume", sessionId=session)
     (fake_home.project / "go").touch()
     editor.sees("after")
+    resumed.sees("after")
+    assert [frame.get("id") for frame in resumed.frames[:2]] == [1, 2] and resumed.text() == "after"
+    assert resumed.cards() == editor.cards()
     assert (editor.text(), editor.cards()[0]["output"]) == ("beforeafter", "1\n2\n")
 
 
