@@ -66,7 +66,7 @@ def last_diff(stored: Stored, entries: Sequence[wire.Entry]) -> str:
                 parts.insert(0, "What its shell commands changed is not known.")
         else:
             continue
-        when = f"{age} turn(s) back, since no later one changed a file" if age else "its last"
+        when = f"{age} before its last, since no later one changed a file" if age else "its last"
         return _cut("\n".join([f"The working chat's turn ({when}): {_bounded([prompt])}", *parts]), MAX_DIFF)
     return "No change to a file is recorded for the working chat."
 
@@ -82,7 +82,7 @@ def _checkpoint(stored: Stored) -> tuple[str, list[str]]:
                 with suppress(OSError):  # the chat has moved on, and dropped that text
                     diff = files.unified(change.path, history.load(change.before), history.load(change.after))
                     parts.append(_guarded(change.path, diff))
-            return point.prompt, [*parts, f"{len(changes):,} files changed in all."]
+            return point.prompt, [*parts, f"Files changed in all: {len(changes):,}."]
     return "", []
 
 

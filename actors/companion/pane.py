@@ -80,8 +80,7 @@ class Pane:
             mode = f"not available. {why}"
         pane, kind = self.live(), read(self._record).get("kind", "canonical")
         otherwise = "closed" if self.was_closed() else "not open"
-        lifecycle = f"open ({kind})" if pane else otherwise
-        return {"Lifecycle": lifecycle, "Pane": pane or "none", "Pane mode": mode}
+        return {"Pane": f"{pane}, open ({kind})" if pane else otherwise, "Pane mode": mode}
 
     def _multiplexer(self, record: Json) -> multiplexers.Tmux | multiplexers.Herdr:
         return multiplexers.holding(str(record["paneId"]), str(record.get("server") or ""), self._env)

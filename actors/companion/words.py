@@ -33,7 +33,11 @@ def parse(text: str, in_shell: bool = False) -> tuple[str, str]:
             return "auto", word
         case ["send", _, *_]:
             return "ask", _SEND + text.split(maxsplit=1)[1].strip()
-        case ["auto" as word, _] | [word] if _is_slip(word, in_shell):
+        case ["auto"] | ["auto", _]:
+            raise Refused("`auto` needs on or off.")
+        case ["send"]:
+            raise Refused("`send` needs the text that the working chat should act on.")
+        case [word] if _is_slip(word, in_shell):
             raise Refused(f"{text.strip()!r} is no subcommand, and too short for a question. {USAGE}")
     return "ask", text.strip()
 

@@ -31,8 +31,7 @@ def status(editor: Editor, selected: Selection | None) -> str:
         return f"in {name(editor)}"
     if not (span := _span(selected)):
         return f"selection in {name(editor)}"
-    lines = "1 line" if len(span) == 1 else f"{len(span)} lines"
-    return f"{lines} selected in {name(editor)}"
+    return f"{_lines(len(span))} selected in {name(editor)}"
 
 
 def quote(editor: Editor, selected: Selection) -> str:
@@ -48,7 +47,7 @@ def text(editor: Editor, selected: Selection | None, diagnostics: bool = True) -
     buffer = editor.buffer
     language = re.sub(r"[^\w+#.-]", "", buffer.language or "")[:40]
     cursor = buffer.cursor.model_dump(exclude_none=True) if buffer.cursor else {}
-    size = f"{buffer.lines_total} lines" if buffer.lines_total is not None else ""
+    size = _lines(buffer.lines_total) if buffer.lines_total is not None else ""
     facts = {
         "File": code(editor.file, 4096),
         "Language": language,
@@ -65,6 +64,10 @@ def text(editor: Editor, selected: Selection | None, diagnostics: bool = True) -
         if len(selected.text) > MAX_SELECTION:
             rows += [f"... (truncated after {MAX_SELECTION:,} characters)"]
     return "\n".join(rows)
+
+
+def _lines(count: int) -> str:
+    return "1 line" if count == 1 else f"{count} lines"
 
 
 def _span(selected: Selection) -> range:

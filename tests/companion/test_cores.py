@@ -51,9 +51,12 @@ def test_a_question_may_begin_like_a_subcommand(text, meant):
 
 
 def test_one_unknown_word_gets_the_usage_but_a_shell_may_ask_it():
-    for text, in_shell in (("hello", False), ("stauts", True), ("send", True), ("auto maybe", True)):
+    for text, in_shell in (("hello", False), ("stauts", True)):
         with pytest.raises(Refused, match="snapshot"):
             words.parse(text, in_shell)
+    for text in ("send", "auto", "auto maybe"):
+        with pytest.raises(Refused, match=f"`{text[:4]}` needs"):
+            words.parse(text)
     assert words.parse("hello", in_shell=True) == ("ask", "hello")
 
 

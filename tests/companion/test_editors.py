@@ -92,6 +92,14 @@ def test_the_tutor_reads_no_secrets_file_by_any_name(home):
     assert results[-2].startswith("app.py:1: KEY = load()\n[") and results[-1] == "KEY = load()\n"
 
 
+def test_the_tutors_own_tools_count_as_reading(home):
+    with (home.root / ".config/piact/config.toml").open("a") as config:
+        config.write('approve = "read-only"\n')
+    session = home.write_session(1)
+    output_of(home, "companion", script(call("host_snapshot")))
+    assert json.loads(home.model.requests()[-1]["messages"][-1]["content"])["sessionId"] == session
+
+
 def test_a_default_model_from_an_extension_is_refused_by_name(home):
     provider = json.loads((home.agent_dir / "models.json").read_text())["providers"]["scripted"]
     cost = dict.fromkeys(("input", "output", "cacheRead", "cacheWrite"), 0)

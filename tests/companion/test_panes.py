@@ -45,7 +45,7 @@ def test_in_tmux_there_is_one_pane_which_follows_the_callers_shape(fake_home):
     assert said == ["Opened the companion in pane %1.\n", "The companion is already open in pane %1.\n"]
     assert panes(screen) == ["%0 1 11", "%1 0 01"]
     sees(screen, "%1", "Echo: kept?")
-    assert "Lifecycle: open (canonical)\nPane: %1" in output_of(home, "companion", "status")
+    assert "Pane: %1, open (canonical)" in output_of(home, "companion", "status")
     for verb in ("new", "reset"):
         assert "open in pane %1" in refusal(home, "companion", verb, **inside)
     screen.tmux("send-keys", "-t", "%1", script({"text": "**Str**eamed", "hang": 600}), "Enter")
@@ -64,7 +64,7 @@ def test_in_tmux_there_is_one_pane_which_follows_the_callers_shape(fake_home):
     assert prompts(home.model.requests()[-1]) == ["passing?"] and (home.root / "own").exists()
     assert "passing?" in next(project.folder.glob("session-temporary-*.jsonl")).read_text()
     screen.tmux("kill-pane", "-t", "%2")
-    assert "Lifecycle: not open" in output_of(home, "companion", "status")
+    assert "Pane: not open" in output_of(home, "companion", "status")
 
 
 class Herdr:
@@ -177,6 +177,6 @@ def test_the_companion_in_pis_own_terminal(home):
     pi.command("/new")
     pi.sees("New session")
     pi.command("/companion status")
-    pi.sees("Lifecycle: closed")
+    pi.sees("Pane: closed")
     pi.command("/companion open")
     wait_for(lambda: len(panes(pi)) == 2, "the pane opens again")
