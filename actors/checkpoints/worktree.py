@@ -7,7 +7,7 @@ import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from actors import places
+from actors import places, store
 from actors.checkpoints import files
 from actors.checkpoints.files import File, Uncovered
 from actors.launch import Launch
@@ -34,6 +34,8 @@ class WorkTree:
             self.root = os.path.realpath(self._git("rev-parse", "--show-toplevel").removesuffix("\n"))
         except Uncovered:
             raise Uncovered("this is no git work tree") from None
+        if self.root == os.path.realpath(store.resolve(launch, "~")):  # dotfiles: all else is untracked there
+            raise Uncovered("the git work tree is your home folder")
 
     def _git(self, *arguments: str, input: str = "", **env: str) -> str:
         try:

@@ -141,6 +141,12 @@ def _last_message(path: Path) -> wire.Message | None:
     return None
 
 
+@built_in(alone=True, renews=True)
+async def reload(live: Live, _: str) -> str:
+    """Read pi's settings, instructions, extensions, skills and prompt files again"""
+    return "pi starts again, with its files as they are now."
+
+
 @built_in("yes or no", alone=True, renews=True)
 async def trust(live: Live, choice: str) -> str:
     """Decide whether pi may load this project's own settings and extensions"""

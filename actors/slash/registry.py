@@ -28,7 +28,7 @@ class BuiltIn:
 BUILT_IN: dict[str, BuiltIn] = {}
 # RPC mode lacks these too, and would give them to the model.
 ONLY_IN_PI = re.compile(
-    "bug|clone|copy|fork|hotkeys|import|log(in|out)|new|quit|reload|resume|scoped-models|settings|share|tree"
+    "bug|clone|copy|fork|hotkeys|import|log(in|out)|new|quit|resume|scoped-models|settings|share|tree"
 )
 
 

@@ -14,7 +14,7 @@ from actors.errors import Refused
 from actors.live import Live
 from actors.slash.registry import built_in, one_of, pick
 from actors.text import fenced, one_line
-from actors.view import Dialog, Image, Prompt
+from actors.view import Dialog, Image, Prompt, Verdict
 
 MAX_DIFF = 200_000  # characters
 MAX_NAMES = 40
@@ -25,6 +25,7 @@ NOTHING = (
 )
 UNCHANGED = "Nothing was changed."
 ALL, EXACT = "Revert these too", "Revert only what pi's edit and write tools changed"
+NEITHER = "Change nothing"
 SCOPES = {
     "both": "The conversation and the files",
     "conversation": "The conversation only",
@@ -182,8 +183,11 @@ async def _revert(live: Live, since: float = 0, last_turn: bool = False) -> str 
     answer: object = ALL
     if inferred := list(dict.fromkeys(live.short(change.path) for change in changes if change.inferred)):
         why = f"They changed during a shell command, perhaps by your own hand:{_listing(inferred)}"
-        options = (ALL, EXACT) if any(not change.inferred for change in changes) else (ALL,)
-        answer = await live.ask(Dialog("", "select", "Revert these files too?", why, options))
+        options: dict[str, Verdict] = {ALL: "allow_once", EXACT: "allow_once", NEITHER: "reject_once"}
+        if all(change.inferred for change in changes):
+            del options[EXACT]
+        title = "Revert these files too?"
+        answer = await live.ask(Dialog("", "select", title, why, (*options,), verdicts=(*options.values(),)))
     return await live.recorder.use(step) if answer in (ALL, EXACT) else None
 
 

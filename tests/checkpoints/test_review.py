@@ -114,7 +114,7 @@ def test_a_shells_changes_come_back_after_a_question_and_git_is_untouched(home):
     work = "echo more >> clean; rm gone odd*; echo 3 > dirty; chmod +x run; ln -sf dirty link; echo n > made"
     editor.turn(session, script({"tools": bash(work)["tools"] + write("exact", "e")["tools"]}))
     after = contents(home.project)
-    assert "Nothing was changed" in command(editor, session, "/undo", "Dismiss")
+    assert "Nothing was changed" in command(editor, session, "/undo", "Change nothing")
     assert contents(home.project) == after
     command(editor, session, "/undo", "Revert these too")
     assert contents(home.project) == before
@@ -277,3 +277,22 @@ def test_autocompact_says_when_the_projects_own_setting_beats_it(home):
     (home.project / ".pi/settings.json").write_text('{"compaction": {"enabled": true}}')
     (home.agent_dir / "trust.json").write_text(json.dumps({str(home.project): True}))
     assert "beats it" in command(*chat(home), "/autocompact off")
+
+
+def test_reload_reads_changed_instructions_and_extensions(home):
+    editor, session = chat(home)
+    editor.turn(session, "FIRST")
+    (home.project / "AGENTS.md").write_text("NEW-RULE")
+    home.install_extension('export default (pi) => pi.registerCommand("added", { handler() {} });')
+    editor.turn(session, "/reload")
+    editor.turn(session, "next")
+    assert "NEW-RULE" in home.model_saw() and "FIRST" in home.model_saw() and "added" in editor.commands()
+
+
+def test_a_repository_of_dotfiles_does_not_make_the_whole_home_a_part_of_each_turn(fake_home):
+    git(fake_home, "init", fake_home.root)
+    (fake_home.root / "key").write_text("PRIVATE")
+    editor, session = chat(fake_home)
+    editor.turn(session, script(write("a.txt", "a"), bash("touch ~/unrelated")))
+    assert not any(b"PRIVATE" in kept.read_bytes() for kept in fake_home.hub_log.parent.glob("check*/*/*"))
+    assert "your home folder" in command(editor, session, "/undo")
