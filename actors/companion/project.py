@@ -58,8 +58,10 @@ class Project:
 
     def conversation(self, name: str = "") -> Stored:
         """Its id comes from its path, so all who open it meet in one conversation."""
+        if name and not re.fullmatch(r"session[^/]*\.jsonl", name):
+            raise Refused(f"{name!r} is no transcript. Name a session*.jsonl in {self.folder}.")
         self.make()
-        path = (self.folder / Path(name).name if name else self.transcript).resolve()
+        path = (self.folder / name if name else self.transcript).resolve()
         stored = Stored(f"companion-{hashlib.sha256(bytes(path)).hexdigest()[:16]}", path, self.root)
         if journal.issued(stored.id) != stored:
             journal.Journal(stored=stored).save()

@@ -52,6 +52,7 @@ def test_a_model_is_checked_before_it_is_pinned_and_every_failure_is_named(fake_
     output_of(home, "companion", "model", "stand-in/echo-2:high")
     assert "cannot use stand-in/echo-3" in refusal(home, "companion", "model", "stand-in/echo-3")
     assert "'cheap'" in refusal(home, "companion", "model", "cheap")
+    assert "no transcript" in refusal(home, "companion", "--transcript", "meta.json", "why?")
     assert json.loads(project.meta.read_text())["model"] == "stand-in/echo-2:high"
     output_of(home, "companion", script({"text": "ok"}))
     assert home.model.requests()[-1]["model"] == "echo-2"
