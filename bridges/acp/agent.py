@@ -19,6 +19,7 @@ from bridges.acp.call import Call
 from bridges.acp.jsonrpc import INVALID_PARAMS, NO_SUCH_METHOD, Response, RpcError
 from bridges.acp.peer import Peer
 from bridges.acp.prompts import prompt_of
+from bridges.acp.remote import is_remote
 from bridges.acp.status import commands_update
 from bridges.acp.thread import Thread
 from bridges.acp.threads import Threads
@@ -127,6 +128,8 @@ class Agent:
 
     async def _list(self, call: Call) -> Json:
         listing = params.Listing.model_validate(call.request.params)
+        for thread in self._threads.running.values():  # Zed lists once it has drawn a thread, however late
+            thread.repeat_commands()
         launch, start = self._client.launch, int(listing.cursor or 0)
         found = await self._client.list(replace(launch, cwd=listing.cwd or launch.cwd), start, PAGE + 1)
         sessions = [
@@ -160,7 +163,7 @@ class Agent:
     async def _prompt(self, call: Call) -> Json:
         blocks = params.Prompting.model_validate(call.request.params).prompt
         async with self._threads.using(call.session, call.line.number) as thread:
-            prompt = await prompt_of(self._peer.link.name(call.line), blocks)
+            prompt = await prompt_of(self._peer.link.name(call.line), blocks, is_remote(self._peer.link))
             ended = await thread.send(call.line.number, prompt, call.arrived)
         outcome = await thread.outcome(ended)
         if outcome.reason == "failed":  # never the stop reason "refusal", for which Zed erases the prompt

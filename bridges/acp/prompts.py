@@ -15,7 +15,7 @@ _URI = re.compile(r"(?P<place>[^?#]*)(?:\?(?P<query>[^#]*))?(?:#(?P<fragment>.*)
 _RANGE = re.compile(r"L(\d{1,9})(?:[:-]L?(\d{1,9}))?")
 
 
-async def prompt_of(id: str, blocks: list[Block]) -> Prompt:
+async def prompt_of(id: str, blocks: list[Block], remote: bool) -> Prompt:
     text, images, attachments, joint = "", [], [], ""
     for block in blocks:
         match block:
@@ -33,9 +33,9 @@ async def prompt_of(id: str, blocks: list[Block]) -> Prompt:
                 images.append(Image(data, mime))
                 continue
             case ResourceBlock(resource=resource):
-                attachments.append(await _attachment(resource.uri, "", _text_of(resource)))
+                attachments.append(await _attachment(resource.uri, "", _text_of(resource), remote))
             case LinkBlock():
-                attachments.append(await _attachment(block.uri, block.name, None))
+                attachments.append(await _attachment(block.uri, block.name, None, remote))
         if not text[-1:].strip():  # a mention is a word of the sentence
             text, joint = f"{text}@{attachments[-1].name}", " "
     if not (text.strip() or images):
@@ -50,7 +50,7 @@ def _text_of(resource: Resource) -> str:
         return f"(binary data of type {resource.mime_type or 'unknown'}, left out)"
 
 
-async def _attachment(uri: str, label: str, text: str | None) -> Attachment:
+async def _attachment(uri: str, label: str, text: str | None, remote: bool) -> Attachment:
     parts = _URI.fullmatch(uri)
     assert parts, "every part is optional"
     place, query = unquote(parts["place"]), parse_qs(parts["query"] or "")
@@ -60,9 +60,11 @@ async def _attachment(uri: str, label: str, text: str | None) -> Attachment:
     name = label or query.get("name", [""])[0] or place.rstrip("/").rpartition("/")[2] or uri
     if lines := _RANGE.fullmatch(parts["fragment"] or ""):
         first, last = int(lines[1]), int(lines[2] or lines[1])
-        if text is None and (whole := await saving.read(place, _MAX_LINKED)) is not None:
+        if text is None and not remote and (whole := await saving.read(place, _MAX_LINKED)) is not None:
             text = "\n".join(whole.split("\n")[max(first - 1, 0) : last])
         place += f", lines {first}-{last}"
+    if remote:
+        place += " (it is on the user's own machine, and you cannot read it from this one)"
     return Attachment(_told(place, text), name, uri)
 
 

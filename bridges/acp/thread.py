@@ -22,6 +22,8 @@ from bridges.acp.status import Status
 
 PATIENCE = 15  # seconds that a new thread waits for pi before it opens without
 EARLY_CANCEL = 0.25  # seconds by which a cancel may overtake its prompt
+ZEDS_EARLY_CANCEL = 30  # it takes a git checkpoint before it sends a prompt, and never cancels while idle
+CROSSING = 1  # seconds after a prompt's end, in which a cancel may have been meant for that prompt
 REPEAT_AFTER = 0.5  # seconds; Zed misses the commands that come while it opens a thread
 BATCH = 100  # items of a replay: the editor reads some while we make more, and others get their turn
 _CANCELLED, _DONE = Outcome("cancelled"), Outcome("done")
@@ -49,7 +51,7 @@ class Thread:
         self._held: list[View] = []  # until the editor knows this thread's id
         self._saver = Saver(peer, window, self.say)
         self._open_prompts = 0
-        self._cancelled_at = -math.inf
+        self._cancelled_until = self._ended_at = -math.inf
         self._shown = trio.Event()
         self._scope = trio.CancelScope()
         self._ending: Outcome | None = None  # for the prompts that are open when the thread closes
@@ -115,9 +117,10 @@ class Thread:
 
     async def send(self, line: int, prompt: Prompt, arrived: float) -> Callable[[], Outcome | None]:
         """Returns a check for how the prompt ended, to be given to `outcome`."""
-        self._renderer.interrupted()
-        overtaken = arrived - self._cancelled_at < EARLY_CANCEL
-        self._cancelled_at = -math.inf
+        if line > self.memo.asked.last_line:  # or it comes again after a crash, and the editor drew nothing
+            self._renderer.interrupted()
+        overtaken = arrived < self._cancelled_until
+        self._cancelled_until = -math.inf
         if overtaken:
             self._post(self._renderer.say("This was not sent:", quoted=prompt.text))
             return lambda: _CANCELLED
@@ -147,10 +150,12 @@ class Thread:
             return outcome
         finally:
             self._open_prompts -= 1
+            self._ended_at = trio.current_time()
 
     async def cancel(self, arrived: float) -> None:
         if not (self._open_prompts or self.state.busy):
-            self._cancelled_at = arrived
+            sure = self._peer.memo.editor.is_zed and arrived > self._ended_at + CROSSING
+            self._cancelled_until = arrived + (ZEDS_EARLY_CANCEL if sure else EARLY_CANCEL)
         self.questions.cancel()
         await self.window.cancel()
 
@@ -160,6 +165,10 @@ class Thread:
 
     def say(self, text: str, level: Level = "info") -> None:
         self._post(self._renderer.say(text, level))
+
+    def repeat_commands(self) -> None:
+        self.status.repeat_commands()
+        self._post(*self.status.changes(self.state, self.questions.in_chat))
 
     def warn_of_workspace(self) -> None:
         for warning in workspace.warnings(self.memo.workspace):
@@ -209,8 +218,7 @@ class Thread:
                 self.say(str(error), "error")
             return
         await trio.sleep(REPEAT_AFTER)
-        self.status.repeat_commands()
-        self._post(*self.status.changes(self.state, self.questions.in_chat))
+        self.repeat_commands()
 
     def _post(self, *updates: Json) -> None:
         self._peer.update(self.id, *updates)

@@ -1,5 +1,6 @@
 import pytest
 
+from bridges.acp.questions import QUEUED
 from tests.support.acp import FORMS, AcpError, Editor, kill_hub
 from tests.support.home import DEADLINE, bash, script, wait_for
 
@@ -72,14 +73,13 @@ def test_a_question_in_the_chat_can_be_skipped_or_cancelled(fake_home, editor):
     assert editor.said(editor.prompt(session, script({"text": "a new turn"}))).endswith("a new turn")
 
 
-def test_what_zed_had_queued_is_no_answer_and_runs_after_the_turn(fake_home, editor):
-    session, other = editor.new_session(), Editor(fake_home, FORMS)
-    other.load(session)
-    ask(editor, session, **INPUT).add_done_callback(lambda _: editor.prompt(session, "QUEUED"))
+def test_what_zed_had_queued_is_no_answer_and_runs_after_the_turn(editor):
+    session = editor.new_session()
+    ask(editor, session, **INPUT).add_done_callback(lambda _: editor.prompt(session, "FROM THE QUEUE"))
     editor.sees("before the question")
-    other.reply(other.question(), action="accept", content={"value": "dev"})
-    editor.sees("Echo: QUEUED")
-    assert 'Answer: "dev"' in editor.text()
+    editor.turn(editor.new_session(), script({"text": "the user reads", "hang": QUEUED}))
+    said = editor.said(editor.prompt(session, "dev"))
+    assert 'Answer: "dev"' in said and said.endswith("Echo: FROM THE QUEUE")
 
 
 def test_an_editor_whose_forms_fail_is_asked_in_the_chat(fake_home):

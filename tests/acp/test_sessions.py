@@ -173,6 +173,13 @@ def test_selectors_usage_title_and_diagnostics(fake_home):
     assert editor.call("_pi-acp/commands", sessionId=session)["count"] == len(editor.commands())
 
 
+def test_the_commands_are_sent_again_when_zed_lists(editor):
+    editor.new_session()
+    wait_for(lambda: len(editor.updates("available_commands_update")) == 2, "they have been repeated")
+    editor.call("session/list")
+    assert len(editor.updates("available_commands_update")) == 3
+
+
 def test_requests_that_come_just_before_the_end_of_input_are_answered(editor):
     opening = editor.start("session/new", cwd=str(editor.home.project), mcpServers=[])
     editor.quit()

@@ -1,6 +1,7 @@
 import json
 import re
 
+from bridges.acp.thread import EARLY_CANCEL
 from tests.support.acp import Editor, failure, kill_hub
 from tests.support.home import DEADLINE, bash, script, wait_for
 
@@ -15,6 +16,13 @@ def test_a_cancel_that_overtakes_its_prompt_stops_it_and_only_it(fake_home, edit
     assert turn.result(DEADLINE)["stopReason"] == "cancelled" and "TOO-LATE" in editor.text()
     assert editor.turn(session, "next") == "end_turn"
     assert "TOO-LATE" not in fake_home.model_saw()
+
+
+def test_zeds_cancel_waits_long_for_its_prompt(editor):
+    session = editor.new_session()
+    editor.cancel(session)
+    editor.turn(editor.new_session(), script({"text": "time passes", "hang": EARLY_CANCEL}))
+    assert [editor.turn(session, text) for text in ("stopped", "next")] == ["cancelled", "end_turn"]
 
 
 def test_the_queue_does_not_outlive_a_cancel(home):
@@ -69,6 +77,7 @@ def test_a_new_hub_repeats_nothing_and_answers_the_open_prompt(fake_home, editor
     kill_hub(fake_home)
     assert turn.result(DEADLINE)["stopReason"] == "end_turn"
     assert [editor.text().count(word) for word in ("earlier", "before", "after")] == [1, 1, 1]
+    assert editor.text().endswith("\n\nafter")
     (card,) = editor.cards()
     assert card["status"] == "failed" and card["output"].count("OUT") == 1
     assert card["output"].endswith(("Interrupted.", "aborted"))
