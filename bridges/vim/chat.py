@@ -3,9 +3,7 @@
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import partial
-from pathlib import Path
-from typing import Any, assert_never
+from typing import TypeVarTuple, assert_never
 
 import trio
 
@@ -15,23 +13,18 @@ from actors.companion.client import TutorClient
 from actors.errors import NotFound, Refused
 from actors.launch import Launch
 from actors.mailbox import Mailbox
-from actors.view import Attachment, Image, Prompt, Tool
-from bridges import labels
-from bridges.vim import context, conversations, jumps, options, render
+from actors.view import View
+from bridges.vim import context, conversations, options, pickers
+from bridges.vim.files import Files
 from bridges.vim.panel import Panel
 from bridges.vim.protocol import Plugin, Request
 from bridges.vim.reloads import Seen
 from bridges.vim.review import Reviewer
 
+Ts = TypeVarTuple("Ts")
 PAINT_SECONDS = 0.05  # a change shows at once; those that follow within this share one redraw
 FLOOD_LINES, FLOOD_SECONDS = 4, 0.1  # no one reads text that scrolls so fast, so it is drawn less often
 NEW = "new session"
-NO_MODEL = "pi has no credentials for any model. Run `pi` in a terminal, type /login, and try again."
-DISK_NEWS = {
-    "changed": "reloaded {} (changed on disk)",
-    "conflict": "{} changed on disk, but has unsaved changes. :e! takes the disk's text, :w! keeps yours.",
-    "deleted": "{} was deleted on disk. Its buffer keeps the text, and :w brings the file back.",
-}
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,7 +50,6 @@ class Chat:
         self._options, self._complaints = options.read(request.options)
         self._tasks: trio.Nursery | None = None  # they last as long as the window
         self._file_told = ""  # to the model
-        self._reloaded: dict[str, int] = {}
 
     @property
     def is_open(self) -> bool:
@@ -78,7 +70,7 @@ class Chat:
         """`name` is the same if the request comes twice."""
         await self._follow(request)
         match request.do:
-            case "sync":
+            case "sync" | "file":
                 pass
             case "resume" if request.id == self.window.stored.id:
                 pass
@@ -89,30 +81,29 @@ class Chat:
             case "abort":
                 await self.window.cancel()
             case "answer":
-                await self._answer(request.id, request.value)
+                await self.panel.answer(request.id, request.value)
             case "clear":
                 await self._clear()
             case "restart":
                 await self._background(self._restart)
             case "close":
                 await self._leave()
-            case "file":
-                self.panel.note(f"context file: {request.file or '(none)'}", topic="file")
             case "fold" | "jump":
-                self._point(request)
+                self._files.point(request.line, request.column, jump=request.do == "jump")
             case "changes":
-                changed = self._reloaded | jumps.changes(self.panel.display.items.values(), self._folder)
-                self._call("changes", list(changed.items()))
+                self._files.list_changed()
             case "disk":
-                self._report(request.id, request.text)
+                self._files.report(request.id, request.text)
             case "saved":
                 note_save(request.text)
             case "review" | "keep" | "reject" | "unjudge":
-                await self._background(partial(self._reviewer.handle, request))
+                await self._background(self._reviewer.handle, request)
             case "model" | "effort":
-                await self._background(partial(self._offer, request.do))
+                await self._background(pickers.setting, self.window, self.panel, request.do)
             case "sessions":
-                await self._background(partial(self._list, request.text))
+                await self._background(
+                    pickers.conversation, self.window, self.panel, request.cwd, request.text
+                )
             case "resume":
                 await self._show(await self._client.open(self._launch(), request.id), "resumed")
             case "new":
@@ -120,20 +111,20 @@ class Chat:
             case "fork":
                 launch = replace(self._launch(), cwd=self._folder)
                 await self._show(await self._client.fork(launch, self.window.stored.id), "forked")
+                self.panel.note("This is a copy. :PiSessions has the original.")
             case unknown:
                 assert_never(unknown)
 
     async def stop(self) -> None:
         """The editor has quit, or the hub is stopping."""
         await self._leave()
+        if self.panel.state.busy:
+            self.panel.note("piact has stopped, and the turn with it.", "warning")
         self.panel.stop()
 
     @property
     def _folder(self) -> str:
         return self.window.stored.cwd
-
-    def _call(self, name: str, *arguments: Any) -> None:
-        self._channel.plugin.call(self._request.chat, name, *arguments)
 
     def _launch(self) -> Launch:
         return conversations.launch_for(self._request, self._options, self._client.launch)
@@ -152,15 +143,13 @@ class Chat:
             self.panel.display.options = self._options
             for _, complaint in self._complaints.items() - known.items():
                 self.panel.note(complaint, "warning")
-        if request.file != last.file:
+        if request.file != last.file or request.do == "file":
             self.panel.note(f"context file: {request.file}", topic="file")
         if request.do in ("open", "send", "restart"):
             self.window.launch = replace(self._launch(), cwd=self._folder)
         self.panel.hidden = request.hidden
         if request.hidden and not last.hidden:
             await self._park()
-
-    # The conversation.
 
     async def _find_or_create(self, id: str, how: str, fresh: bool) -> None:
         launch = self._launch()
@@ -181,12 +170,12 @@ class Chat:
         name = "pi companion" if self._request.companion else "pi chat"
         title = f"{name}: {how}" if how else name
         self.panel = Panel(self._request.chat, self._channel.plugin, window, self._options, title)
-        self._reviewer = Reviewer(window, self.panel)
+        self._reviewer, self._files = Reviewer(window, self.panel), Files(self.panel, self._folder)
         await self.panel.take(view)
         if fresh and window.launch.instructions:
             source = conversations.master_file(self._options, self._request, window.launch)
             self.panel.note(f"master prompt: {source or 'inline text'}")
-        await self._channel.reloads.tell(Seen(self._request.chat, view))
+        await self._track(view)
         self._tasks = await self._channel.nursery.start(self._watch)
         if not self._request.hidden and self._request.do != "close":
             await self._background(self._wake)
@@ -200,19 +189,23 @@ class Chat:
                 while True:
                     view = await window.next()
                     await panel.take(view)
-                    await self._channel.reloads.tell(Seen(self._request.chat, view))
+                    await self._track(view)
                     if panel.hidden and view.state.phase == "idle":
                         await self._park()
                     drawn = panel.paint()
                     await self._channel.plugin.flush()
                     await trio.sleep(FLOOD_SECONDS if drawn > FLOOD_LINES else PAINT_SECONDS)
             except NotFound:
-                self._call("sync")  # another editor cleared it: the answer opens it afresh
+                panel.call("sync")  # another editor cleared it: the answer opens it afresh
             except Refused as error:
                 panel.note(str(error), "error")
                 panel.stop()
             self._tasks = None
             tasks.cancel_scope.cancel()
+
+    async def _track(self, view: View) -> None:
+        if not self._request.companion:  # the tutor writes nothing, so news of a file is never its chat's
+            await self._channel.reloads.tell(Seen(self._request.chat, view))
 
     async def _leave(self, quit: bool = True) -> None:
         if self._tasks:
@@ -226,13 +219,13 @@ class Chat:
         if len(self.panel.state.editors) <= 1:
             await self.window.park()
 
-    async def _background(self, job: Callable[[], Awaitable[None]]) -> None:
+    async def _background(self, job: Callable[[*Ts], Awaitable[None]], *arguments: *Ts) -> None:
         """Returns once the job waits, so what it has asked of the conversation keeps its place in line."""
 
         async def run(task_status: trio.TaskStatus[None]) -> None:
             task_status.started()
             try:
-                await job()
+                await job(*arguments)
             except Refused as error:
                 self.panel.fail(str(error))
             self.panel.paint()
@@ -242,7 +235,7 @@ class Chat:
 
     async def _wake(self) -> None:
         if not (await self.window.wake()).models:
-            raise Refused(NO_MODEL)
+            raise Refused(pickers.NO_MODEL)
         self.panel.status.revive()
 
     async def _restart(self) -> None:
@@ -252,82 +245,26 @@ class Chat:
 
     async def _clear(self) -> None:
         """An inherited or picked conversation is left as it is; the context's own is archived."""
-        id = conversations.own_id(self._request) if self._keyed() else ""
+        id = conversations.own_id(self._request, self._options) if self._keyed() else ""
+        shown, archived = self.window.stored.id, ""
         launch = self._launch()
         await self._leave()
         if id:
             with suppress(NotFound):
                 await (await self._client.open(launch, id)).archive()
+                archived = id
         await self._find_or_create(id, NEW, fresh=True)
-
-    # What the user sends.
+        if archived not in ("", shown):
+            owner = self._request.file if self._options.per_file else ""
+            self.panel.note(
+                f"Archived the conversation of {owner or self._request.cwd}. :PiSessions has both."
+            )
 
     async def _send(self, request: Request, id: str) -> None:
-        folders = (request.cwd, self._folder)
-        extras = await trio.to_thread.run_sync(context.mentioned, request.text, request.gathered, folders)
-        text = request.text or (context.label(request.gathered.range) if request.gathered.range else "")
-        attachments = [extra for extra in extras if isinstance(extra, Attachment)]
         switched = self._file_told not in ("", request.file)
-        if request.file and self._options.context_file:
-            attachments.insert(0, context.file_line(request.file, switched, bool(request.companion)))
-        images = tuple(extra for extra in extras if isinstance(extra, Image))
-        prompt = Prompt(id, text, images, tuple(attachments), self._options.streaming_behavior == "steer")
+        prompt = await trio.to_thread.run_sync(
+            context.prompt, id, request, self._options, self.window.launch, switched
+        )
         await self.window.send(prompt)
-        if not text.startswith("/"):  # a command may never reach the model
+        if not prompt.text.startswith("/"):  # a command may never reach the model
             self._file_told = request.file
-
-    async def _answer(self, id: str, given: int | str | None) -> None:
-        """A number is a choice's index."""
-        dialog = next((dialog for dialog in self.panel.state.dialogs if dialog.id == id), None)
-        choices = dict(enumerate(labels.choices(dialog))) if dialog else {}
-        label, value = choices.get(given, (None, None)) if isinstance(given, int) else (given, given)
-        if not (dialog and await self.window.answer(id, value)):
-            self.panel.note("That question had closed already, so pi did not get your answer.", "warning")
-            if isinstance(given, str):
-                self._call("draft", given, id)
-        else:
-            self.panel.note(render.answered(dialog, label))
-
-    # What the user looks for.
-
-    def _point(self, request: Request) -> None:
-        display = self.panel.display
-        key, rows = display.chat.at(request.line)
-        item = display.items.get(key)
-        if request.do == "jump" and (target := jumps.find(item, rows, request.column, self._folder)):
-            self._call("jump", *target)
-        elif isinstance(item, Tool):
-            if isinstance(whole := item.details.get("fullOutputPath"), str) and Path(whole).is_file():
-                self._call("output", whole)
-            else:
-                display.fold(item)
-                self._call("cursor", request.line - len(rows) + 2)
-
-    def _report(self, news: str, path: str) -> None:
-        if news == "changed":
-            self._reloaded[path] = 1
-            if jumps.shows_edit_of(self.panel.display.items, path, self._folder):
-                return
-        text = DISK_NEWS.get(news, "{}").format(labels.short_path(path, self._folder))
-        self.panel.note(text, "info" if news == "changed" else "warning")
-
-    async def _offer(self, what: str) -> None:
-        info = await self.window.wake()
-        command, now, names = ("/model", info.model, [model.id for model in info.models])
-        if what == "effort":
-            command, now, names = ("/thinking", info.thinking, list(info.thinking_levels))
-        if not names:
-            raise Refused(NO_MODEL)
-        choices = [(f"{'*' if name == now else ' '} {name}", {"text": f"{command} {name}"}) for name in names]
-        self._call("pick", what.capitalize(), "send", choices)
-
-    async def _list(self, query: str) -> None:
-        inside = Path(self._folder).is_relative_to(self._request.cwd)
-        launch = replace(self.window.launch, cwd=self._request.cwd if inside else self._folder)
-        found = await trio.to_thread.run_sync(conversations.search, launch, query)
-        if not found:
-            holding = f" holds {query!r}" if query else ""
-            self.panel.note(f"No conversation under {launch.cwd}{holding}.")
-            return
-        choices = [(conversations.label(one, self.window.stored.id), {"id": one.id}) for one in found]
-        self._call("pick", "Conversations", "resume", choices)

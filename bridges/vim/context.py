@@ -3,13 +3,17 @@
 import base64
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
 from pathlib import Path
 
 from actors.errors import Refused
+from actors.ide import exclusions, secrets, state
+from actors.launch import Launch
 from actors.text import fenced
-from actors.view import Attachment, Image
-from bridges.vim.protocol import Excerpt, Gathered, Place
+from actors.view import Attachment, Image, Prompt
+from bridges.vim.options import Options
+from bridges.vim.protocol import Excerpt, Gathered, Place, Request
 
 MAX_TEXT = 256 << 10
 MAX_IMAGE = 20 << 20
@@ -20,6 +24,7 @@ WORKING_ON = "The file I am working on is: "
 SWITCHED_TO = "I switched the file I am working on to: "
 ON_DISK = " (read it if you need its contents; edit it in place when asked)."
 READ_ONLY = " (read it if you need its contents)."
+SECRET = " (read it only if I ask: it may hold secrets)."
 NOT_ON_DISK = " (not saved to disk yet; create it when I ask for new content)."
 _STORED = re.compile(
     rf"(?:{WORKING_ON}|({SWITCHED_TO}))(.+?) \((?:read it|not saved to disk)[^()\n]*\)\.?(?:\s+|$)"
@@ -34,36 +39,68 @@ def as_typed(text: str) -> tuple[str, str]:
     return (text[found.end() :], found[2] if found[1] else "") if found else (text, "")
 
 
+def prompt(id: str, request: Request, options: Options, launch: Launch, switched: bool) -> Prompt:
+    """Reads files, so it blocks."""
+
+    def is_excluded(path: str) -> bool:
+        editor = state.Editor(pid=0, cwd=request.cwd, active_buffer=state.Buffer(file=path))
+        return exclusions.excludes(launch, editor)
+
+    gathered, is_private = request.gathered, cache(lambda path: secrets.is_secret(path) or is_excluded(path))
+    extras = mentioned(request.text, gathered, (request.cwd, launch.cwd), is_private)
+    attachments = [extra for extra in extras if isinstance(extra, Attachment)]
+    if request.file and options.context_file and not is_excluded(request.file):
+        attachments.insert(0, file_line(request.file, switched, bool(request.companion)))
+    text = request.text or (_label(gathered.range) if gathered.range else "")
+    images = tuple(extra for extra in extras if isinstance(extra, Image))
+    return Prompt(id, text, images, tuple(attachments), options.streaming_behavior == "steer")
+
+
 def file_line(path: str, switched: bool, tutor: bool = False) -> Attachment:
     editable = ON_DISK if os.path.exists(path) else NOT_ON_DISK
-    hint = READ_ONLY if tutor else editable
+    hint = SECRET if secrets.is_secret(path) else READ_ONLY if tutor else editable
     return Attachment((SWITCHED_TO if switched else WORKING_ON) + path + hint)
 
 
-def label(excerpt: Excerpt) -> str:
+def _label(excerpt: Excerpt) -> str:
     last = excerpt.first + len(excerpt.lines) - 1
     return f"{excerpt.path or '[No Name]'}:{excerpt.first}" + (f"-{last}" if last > excerpt.first else "")
 
 
-def mentioned(text: str, gathered: Gathered, folders: Sequence[str]) -> list[Attachment | Image]:
-    """Reads files, so it blocks. A word that names nothing, such as a decorator, stays just a word."""
-    found: list[Attachment | Image] = [_quoted(gathered.range)] if gathered.range else []
+def mentioned(
+    text: str, gathered: Gathered, folders: Sequence[str], is_private: Callable[[str], bool]
+) -> list[Attachment | Image]:
+    """A word that names nothing, such as a decorator, stays just a word."""
+    found: list[Attachment | Image] = []
+    if gathered.range:
+        found.append(_from_editor("range", gathered.range, is_private))
     for quoted, bare in dict.fromkeys(_MENTION.findall(text)):
         word = bare.rstrip(".,;:!?)'\"")
         if word in ("buffer", "selection", "diagnostics", "quickfix"):
-            found.append(_from_editor(word, getattr(gathered, word)))
+            found.append(_from_editor(word, getattr(gathered, word), is_private))
         elif file := next(_files([quoted] if quoted else [word, bare], folders), None):
             found.append(_from_disk(*file))
     return list(dict.fromkeys(found))
 
 
-def _from_editor(word: str, value: Excerpt | list[Place] | None) -> Attachment:
-    if isinstance(value, Excerpt):
+def _from_editor(
+    word: str, value: Excerpt | list[Place] | None, is_private: Callable[[str], bool]
+) -> Attachment:
+    """The rules of /ide hold here, since the user has named no file."""
+    if isinstance(value, Excerpt) and value.lines:
+        if value.path and is_private(value.path):
+            why = "may hold secrets, or your rules exclude it"
+            raise Refused(
+                f"{os.path.basename(value.path)} {why}. Nothing was sent: paste what pi should see."
+            )
         return _quoted(value)
-    if not value:
+    places = (
+        [one for one in value if not (one.path and is_private(one.path))] if isinstance(value, list) else []
+    )
+    if not places:
         raise Refused(f"@{word} is empty, so nothing was sent. Fill it, or take it out of the prompt.")
-    rows = "\n".join(f"{place.path}:{place.line}: {place.text}".removeprefix(":0: ") for place in value)
-    return _fenced(f"The editor's {word}", "", rows, f"{word} ({len(value)})")
+    rows = "\n".join(f"{place.path}:{place.line}: {place.text}".removeprefix(":0: ") for place in places)
+    return _fenced(f"The editor's {word}", "", rows, f"{word} ({len(places)})")
 
 
 def _files(spellings: Sequence[str], folders: Sequence[str]) -> Iterator[tuple[Path, int, int]]:
@@ -102,7 +139,7 @@ def _from_disk(path: Path, first: int, last: int) -> Attachment | Image:
 
 
 def _quoted(excerpt: Excerpt) -> Attachment:
-    return _fenced(label(excerpt), excerpt.filetype, "\n".join(excerpt.lines), label(excerpt))
+    return _fenced(_label(excerpt), excerpt.filetype, "\n".join(excerpt.lines), _label(excerpt))
 
 
 def _fenced(title: str, language: str, text: str, name: str) -> Attachment:

@@ -2,11 +2,9 @@
 
 import os
 import re
-from collections.abc import Iterable
-from itertools import takewhile
 from typing import NamedTuple
 
-from actors.view import Item, Tool, User
+from actors.view import Item, Tool
 from bridges import diffs
 
 _NUMBERS = re.compile(r'(?::|#L|", line )(\d{1,9})(?::(\d{1,9}))?')
@@ -22,7 +20,7 @@ class Target(NamedTuple):
 def find(item: Item | None, rows: list[str], column: int, folder: str) -> Target | None:
     """`rows` are the item's lines down to the cursor's, and `column` counts characters from 0."""
     row = rows[-1] if rows else ""
-    path = _path_of(item, folder) if isinstance(item, Tool) else None
+    path = path_of(item, folder) if isinstance(item, Tool) else None
     if not isinstance(item, Tool) or not path:
         return _named(row, column, folder)
     if row.startswith("    │"):
@@ -32,20 +30,7 @@ def find(item: Item | None, rows: list[str], column: int, folder: str) -> Target
     return _existing(path, folder, line or (offset if isinstance(offset, int) else diffs.first_change(item)))
 
 
-def changes(items: Iterable[Item], folder: str) -> dict[str, int]:
-    """The files that pi's edit and write tools changed, each with the line of its latest change."""
-    tools = (item for item in items if isinstance(item, Tool) and item.status == "done")
-    latest = {_path_of(tool, folder): tool for tool in tools if tool.diff or tool.name in ("edit", "write")}
-    return {path: diffs.first_change(tool) for path, tool in latest.items() if path}
-
-
-def shows_edit_of(items: dict[str, Item], path: str, folder: str) -> bool:
-    """Whether the latest turn has an edit or a write of this file."""
-    turn = takewhile(lambda item: not isinstance(item, User), reversed(items.values()))
-    return any(isinstance(item, Tool) and item.diff and _path_of(item, folder) == path for item in turn)
-
-
-def _path_of(tool: Tool, folder: str) -> str | None:
+def path_of(tool: Tool, folder: str) -> str | None:
     path = tool.diff.path if tool.diff else tool.args.get("path")
     return _absolute(path, folder) if isinstance(path, str) else None
 

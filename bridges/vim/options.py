@@ -21,6 +21,7 @@ class Options(BaseModel):
     tool_diff_max: NonNegativeInt = 200
     tool_output: NonNegativeInt = 5
     run_timeout: NonNegativeFloat = 300
+    per_file: bool = True
     session_resume: bool = True
     session_fallback_dir: bool = True
     session_dir: str = ""
@@ -29,7 +30,7 @@ class Options(BaseModel):
     # The plugin needs these before the hub has answered, so it has their defaults. Here they are checked.
     split: Literal["vsplit", "split", "new"] | None = None
     width: PositiveFloat | None = None
-    thinking_height: PositiveFloat | None = None
+    thinking_height: NonNegativeFloat | None = None
     map: str | None = None
     markdown: int | None = None
     track_files: int | None = None

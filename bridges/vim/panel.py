@@ -2,6 +2,7 @@
 
 import math
 import os
+from dataclasses import replace
 from typing import Any
 
 import trio
@@ -10,13 +11,16 @@ from actors.client import Window
 from actors.view import Draft, Level, State, User, View
 from bridges import labels
 from bridges.text import brief
+from bridges.vim import render
 from bridges.vim.context import as_typed
 from bridges.vim.display import Display
 from bridges.vim.options import Options
 from bridges.vim.protocol import Plugin
+from bridges.vim.questions import Questions
 from bridges.vim.status import FRAME_SECONDS, STOPPED, Status
 
 HISTORY = 200
+OVERDUE = "pi run exceeded {:g}s - may be stuck; :PiClose to force-stop, or CTRL-C to end just the turn"
 KEYS = "Enter sends · CTRL-J adds a line · :help piact"
 
 
@@ -31,7 +35,8 @@ class Panel:
         self.state = State()
         self.hidden = False
         self._next_frame = trio.CancelScope()
-        self._chat, self._plugin = chat, plugin
+        self._chat, self._plugin, self._window = chat, plugin, window
+        self._questions = Questions()
         self._told: dict[str, Any] = {}
         self._tell("session", window.stored.id)
 
@@ -52,9 +57,9 @@ class Panel:
             self._tell("history", [text.replace("\0", "") for text in typed if text][-HISTORY:])
         for draft in (item for item in view.items if isinstance(item, Draft)):
             self.call("draft", draft.text.replace("\0", ""), draft.key)
-        if len(view.state.editors) > max(len(self.state.editors), 1):
-            editors = ", ".join(sorted(set(view.state.editors)))
-            self.note(f"This conversation is shared by {len(view.state.editors)} windows ({editors}).")
+        now, before = ([name for name in s.editors if name != "companion"] for s in (view.state, self.state))
+        if len(now) > max(len(before), 1):
+            self.note(f"This conversation is shared by {len(now)} windows ({', '.join(sorted(set(now)))}).")
         # A quick turn can begin and end between two views.
         if view.state.busy or (not view.whole and view.state.ended != self.state.ended):
             self.status.begin(trio.current_time())
@@ -62,6 +67,18 @@ class Panel:
         if not view.state.busy:
             self.status.end(view.state)
         self.state = view.state
+        self._questions.take(view)
+
+    async def answer(self, id: str, given: int | str | None) -> None:
+        """A number is a choice's index."""
+        dialog = self._questions.close(id, chose=isinstance(given, int))
+        choices = dict(enumerate(labels.choices(dialog))) if dialog else {}
+        label, value = choices.get(given, (None, None)) if isinstance(given, int) else (given, given)
+        if dialog and await self._window.answer(id, value):
+            return self.note(render.answered(dialog, label))
+        self.note("That question had closed already, so pi did not get your answer.", "warning")
+        if isinstance(given, str):
+            self.call("draft", given, id)
 
     def fail(self, reason: str) -> None:
         self.note(reason, "error", topic="failure")
@@ -69,7 +86,7 @@ class Panel:
 
     def stop(self) -> None:
         """No more views will come."""
-        self.state = State(info=self.state.info)
+        self.state, self._questions = State(info=self.state.info), Questions()
         self.status.end(self.state)
         self.status.rest = STOPPED
         self.paint()
@@ -87,9 +104,10 @@ class Panel:
         """Returns how many lines it sent."""
         now, drawn = trio.current_time(), 0
         self._next_frame.deadline = now + FRAME_SECONDS if self.state.busy else math.inf
-        if self.status.becomes_overdue(now, limit := self.display.options.run_timeout):
-            self.display.note("⏱", f"pi run exceeded {limit:g}s - may be stuck; :PiClose to force-stop")
-        self.display.end_with(self.state)
+        if self.status.becomes_overdue(self.state, now, limit := self.display.options.run_timeout):
+            self.display.note("⏱", OVERDUE.format(limit))
+        state = replace(self.state, dialogs=tuple(self._questions.open))
+        self.display.end_with(state)
         self._tell("languages", dict(self.display.languages))
         for name, page in (("chat", self.display.chat), ("thinking", self.display.thinking)):
             for patch in page.take_patches():
@@ -98,20 +116,11 @@ class Panel:
         info = self.state.info
         commands = [(command.name, brief(command.description, 60)) for command in info.commands]
         self._tell("words", commands, [model.id for model in info.models], info.thinking_levels)
-        text = self.status.text(self.state, now, self.hidden)
+        text = self.status.text(state, now, self.hidden)
         self._tell("status", text, brief(info.model), labels.usage(info))
-        self._tell("question", self._question())
+        self._tell("question", self._questions.for_plugin())
         self._tell("busy", self.state.busy)
         return drawn
-
-    def _question(self) -> dict[str, Any]:
-        if not self.state.dialogs:
-            return {}
-        dialog = self.state.dialogs[0]
-        title = brief(f"{dialog.title} {dialog.message}" if dialog.kind == "confirm" else dialog.title)
-        fields = {"id": dialog.id, "kind": dialog.kind, "title": title}
-        names = [label for label, _ in labels.choices(dialog)]
-        return fields | {"choices": names, "text": dialog.message.replace("\0", "").replace("\r\n", "\n")}
 
     def _tell(self, name: str, *arguments: Any) -> None:
         if self._told.get(name) != arguments:

@@ -9,6 +9,7 @@ from bridges.vim.context import as_typed
 from bridges.vim.options import Options
 
 FOLDED_WIDTH = 300
+TALL = 10  # lines of code, above which a question's title may have left the window
 
 
 def user(item: User, folder: str) -> list[str]:
@@ -38,7 +39,8 @@ def tool(item: Tool, options: Options, folder: str, unfolded: bool) -> list[str]
     elif item.name in QUIET_TOOLS:
         most = 0
     if unfolded or most:
-        shown += _folded(output, "    │ ", 0 if unfolded else most, newest=item.status == "running")
+        news_is_last = item.status == "running" or (item.status, item.name) == ("failed", "bash")
+        shown += _folded(output, "    │ ", 0 if unfolded else most, newest=news_is_last)
     return shown
 
 
@@ -46,6 +48,8 @@ def _folded(rows: list[str], margin: str, most: int, newest: bool = False) -> li
     """At most so many rows, or with 0 all of them."""
     if not most:
         return [margin + piece for row in rows for piece in pieces(row)]
+    if len(rows) == most + 1:  # to count the last would take a row too
+        most += 1
     kept = rows[-most:] if newest else rows[:most]
     shown = [margin + row[:FOLDED_WIDTH] + "…" * (len(row) > FOLDED_WIDTH) for row in kept]
     if len(rows) <= most:
@@ -59,15 +63,18 @@ def question(dialog: Dialog, waiting: int) -> list[str]:
     code = []
     if dialog.syntax:  # with no margin, since a syntax such as diff's goes by how its lines start
         code = lines(fenced(plain(dialog.message), dialog.syntax))
+        if len(code) > TALL:
+            code.append(f"┃ {first}")
     elif dialog.message and dialog.kind != "editor":
         body += lines(f"({dialog.message})" if dialog.kind == "input" else dialog.message)
     offered = [f"┃ {n}. {label}" for n, (label, _) in enumerate(choices(dialog), 1)]
     more = f" ({waiting} more to come)" if waiting else ""
-    end = f"┗ CTRL-A or :PiAnswer to answer{more}"
+    end = f"┗ CTRL-A or :PiAnswer to answer, :PiAnswer! to cancel{more}"
     return [f"┏ {first}", *(f"┃ {line}" for line in body), *code, *offered, end]
 
 
 def answered(dialog: Dialog, label: str | None) -> str:
     """Typed answers are left out, since they may be secrets."""
     outcome = "cancelled" if label is None else label if choices(dialog) else "answered"
-    return f"{brief(dialog.title)} → {outcome}"
+    command = f" {brief(dialog.message, 60)}" if dialog.syntax == "sh" else ""
+    return f"{brief(dialog.title)}{command} → {outcome}"

@@ -1,5 +1,7 @@
 """A turn's progress in a few words, for the status line. No IO: the caller tells the time."""
 
+import math
+
 from actors.view import State
 from bridges.text import brief
 
@@ -13,6 +15,7 @@ class Status:
         self.since: float | None = None  # when the open turn began
         self.overdue = False
         self.rest = name  # what it says between turns
+        self._asked = -math.inf
         self._name, self._label = name, label
 
     def begin(self, now: float) -> None:
@@ -28,9 +31,11 @@ class Status:
     def revive(self) -> None:
         self.rest = self.rest.replace(STOPPED, self._name)
 
-    def becomes_overdue(self, now: float, limit: float) -> bool:
-        """True once in a turn."""
-        if self.overdue or self.since is None or not 0 < limit < now - self.since:
+    def becomes_overdue(self, state: State, now: float, limit: float) -> bool:
+        """True once in a turn. A question starts the count again, since pi then waits for the user."""
+        if state.dialogs:
+            self._asked = now
+        if self.overdue or self.since is None or not 0 < limit < now - max(self.since, self._asked):
             return False
         self.overdue = True
         return True

@@ -20,6 +20,8 @@ noremap! <F9> <Cmd>source $DO<CR>
 STAMP = "2026-12-01T10:00:00.000Z"
 USAGE = {"input": 9, "output": 9, "cacheRead": 0, "cacheWrite": 0, "totalTokens": 18, "cost": {"total": 0}}
 NORMAL = ("C-\\", "C-n")
+CHAT, THINKING = "__PiChat__", "__PiChatThinking__"
+SLEEP = bash("echo $$ > tool.pid; exec sleep 300")
 
 
 class Editor:
@@ -39,17 +41,8 @@ class Editor:
         self.env = home.env | own | {"FAKE_PI_REQUESTS": str(self._log)} | (env or {})
         argv = [*(command or ["piact", program]), "-i", "NONE", *([name] if name else [])]
         columns, lines = map(str, size)
-        started = (
-            "new-session",
-            "-dP",
-            "-F#{pane_pid}",
-            "-x",
-            columns,
-            "-y",
-            lines,
-            "exec " + shlex.join(argv),
-        )
-        self.pid = int(self.tmux(*started))
+        session = ("new-session", "-dP", "-F#{pane_pid}", "-x", columns, "-y", lines)
+        self.pid = int(self.tmux(*session, "exec " + shlex.join(argv)))
         self.shows("~" if command else "❯")
 
     def tmux(self, *args, input=None):
@@ -109,7 +102,7 @@ class Editor:
     def becomes(self, expression, value):
         self.until(lambda: self.eval(expression) == value, f"{expression} is {value!r}")
 
-    def lines(self, name="__PiChat__"):
+    def lines(self, name=CHAT):
         return self.eval(f"getbufline(bufnr('{name}'), 1, '$')")
 
     def chat(self):

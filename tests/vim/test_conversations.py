@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import subprocess
 
@@ -9,7 +10,7 @@ import psutil
 
 from bridges.vim.conversations import id_for
 from tests.support.home import alive, bash, pid_in
-from tests.support.vim import NORMAL, held, store
+from tests.support.vim import NORMAL, SLEEP, held, store
 
 
 def test_the_model_and_the_effort_are_completed_picked_and_shown(vim):
@@ -123,7 +124,7 @@ def test_the_master_prompt_adds_to_the_users_own_and_arguments_reach_the_real_pi
 
 
 def test_quitting_stops_the_work(vim):
-    vim.send(bash("echo $$ > tool.pid; exec sleep 300"))
+    vim.send(SLEEP)
     tool = pid_in(vim.folder / "tool.pid")
     vim.go_to_code()
     vim.quit(":q")
@@ -172,3 +173,30 @@ def test_a_pi_that_cannot_start_is_explained_and_the_prompt_kept(start, folder):
     vim.keys("Enter")
     vim.says("Echo: my prompt")
     vim.becomes("PiChatStatusText()", "pi chat")
+
+
+def test_pi_works_in_vims_folder_if_that_has_a_pi_folder_or_an_option_says_so(start, folder):
+    (folder / "sub").mkdir()
+    vim = start("sub/a.txt", vimrc="let g:pi_chat_per_file = 0")
+    vim.finish(bash("pwd"))
+    assert f"│ {folder}\n" in vim.chat() and vim.stored().keys() == {id_for(str(folder))}
+    (folder / ".pi").mkdir()
+    vim.ex("unlet g:pi_chat_per_file | PiClose | PiOpen")
+    vim.finish()
+    assert vim.stored().keys() == {id_for(str(folder)), id_for(str(folder / "sub/a.txt"))}
+
+
+def test_the_next_pi_has_the_editors_environment_of_the_time(start):
+    def value():
+        vim.finish(bash("echo =$FOO="))
+        return re.findall(r"│ =(.*)=", vim.chat())[-1]
+
+    vim = start(env={"FOO": "old"})
+    pi = vim.pi()
+    vim.quit()
+    vim.until(lambda: not alive(pi), "pi ends")
+    vim = start(env={"FOO": "new"})
+    assert value() == "new"
+    vim.ex("let $FOO = 'newer' | PiRestart")
+    vim.says("pi restarted")
+    assert value() == "newer"

@@ -2,6 +2,8 @@
 
 import base64
 
+import pytest
+
 from tests.support.home import bash, edit, write
 from tests.support.vim import NORMAL, held, parallel
 
@@ -17,6 +19,32 @@ def test_shown_and_hidden_buffers_reload_with_cursor_and_undo(vim):
     assert vim.eval("[line('.'), getbufline('^b$', 1), &autoread]") == [3, ["new"], 0]
     vim.keys("u")
     assert vim.eval("getline(1)") == "one"
+
+
+def test_a_reload_gets_past_ignored_events_and_a_waiting_autocommand(start):
+    vim = start(vimrc="autocmd User Wait while !filereadable('done') | sleep 10m | endwhile")
+    vim.ex("set eventignore=FileChangedShell")
+    vim.send(held(), bash("echo new > main.txt"), bash("touch done"))
+    vim.ex("call writefile([], 'go') | doautocmd User Wait")
+    vim.becomes("[getbufline(1, 1), &eventignore]", [["new"], "FileChangedShell"])
+
+
+def test_vims_own_check_asks_nothing_while_pi_works(vim):
+    vim.send(held())
+    vim.says("⚙ bash")
+    vim.ex("call writefile(['newer'], 'main.txt') | checktime 1")
+    vim.says("ℹ reloaded main.txt")
+    (vim.folder / "go").touch()
+    vim.says("Done.")
+    vim.becomes("[getbufline(1, 1), exists('#FileChangedShell')]", [["newer"], 0])
+
+
+@pytest.mark.parametrize("program", ["nvim"])
+def test_new_diagnostics_show_while_the_user_types_in_the_chat(start):
+    vim = start(vimrc="lua vim.diagnostic.config({virtual_text = true})")
+    vim.becomes("mode()", "i")
+    vim.ex("lua vim.diagnostic.set(vim.api.nvim_create_namespace('t'), 1, {{lnum=0, col=0, message='odd'}})")
+    vim.shows("■ odd")
 
 
 def test_an_edit_that_meets_unsaved_work_loses_neither_text(vim):
@@ -125,12 +153,27 @@ def test_a_range_and_each_mention_reach_the_model(start, folder):
             "lua vim.diagnostic.set(vim.api.nvim_create_namespace('t'), 1, {{lnum=2, col=0, message='bad'}})"
         )
     else:
-        vim.ex("call setloclist(0, [{'bufnr': 1, 'lnum': 3, 'text': 'bad'}])")
+        vim.ex("call setloclist(0, [{'bufnr': 1, 'lnum': 3, 'type': 'E', 'text': 'bad'}])")
     vim.keys("ggv", "Escape", "x")
     vim.finish(words="@selection, @buffer @quickfix (@diagnostics) @dot.png @main.txt:2 @decorator")
     saw = vim.model_saw(last=True)
-    parts = (":1\n```text\nne\n```", "\nne\ntwo\nthree\n", ":1: in the list", ":3: bad", ":2\n```\ntwo\n```")
+    parts = (
+        ":1\n```text\nne\n```",
+        "\nne\ntwo\nthree\n",
+        ":1: in the list",
+        ":3: error: bad",
+        ":2\n```\ntwo\n```",
+    )
     assert [part for part in (*parts, base64.b64encode(png).decode()) if part not in saw] == []
+
+
+def test_a_selection_may_be_in_a_buffer_that_is_no_file(vim):
+    vim.go_to_code()
+    vim.keys("V", *NORMAL)
+    vim.ex("new | setlocal buftype=nofile | call setline(1, 'FAILED')")
+    vim.keys("V", *NORMAL, ":PiOpen", "Enter", "@selection", "Enter")
+    vim.says("Echo: @selection")
+    assert "FAILED" in vim.model_saw()
 
 
 def test_an_empty_mention_is_refused_and_the_prompt_comes_back(vim):

@@ -12,8 +12,8 @@ from actors.errors import Refused
 from bridges.vim.editor import RUNTIME, launch
 from bridges.vim.options import Options
 from bridges.vim.setup import setup
-from tests.support.home import bash, require
-from tests.support.vim import NORMAL
+from tests.support.home import alive, bash, require
+from tests.support.vim import CHAT, NORMAL, THINKING
 
 ON_RUNTIMEPATH = f"set runtimepath+={RUNTIME}\n"
 
@@ -149,18 +149,40 @@ def test_the_help_has_a_current_tag_for_every_command_option_and_map(tmp_path):
     assert names - {line.split("\t")[0] for line in tags.splitlines()} == set()
 
 
-def test_a_restored_session_has_its_panels_once(start, program):
+def test_a_restored_session_has_its_panels_once_and_alive(start, program):
     vim = start()
-    vim.ex("mksession")
+    vim.finish(words="the walrus")
+    vim.keys("my draft", *NORMAL, ":mksession | source Session.vim", "Enter")
+    vim.becomes(f"getbufline(bufnr('{CHAT}'), '$')", ["❯ my draft"])
+    assert vim.windows() == ["main.txt", CHAT, THINKING]
     vim.quit()
-    vim = start(None, command=["piact", program, "-S", "Session.vim"])
-    vim.finish()
-    assert vim.windows() == ["main.txt", "__PiChat__", "__PiChatThinking__"]
+    for command in (["piact", program], [program, "--cmd", ON_RUNTIMEPATH]):
+        vim = start(None, command=[*command, "-S", "Session.vim"])
+        vim.shows("the walrus")
+        assert vim.windows() == ["main.txt", CHAT, THINKING]
+        vim.quit()
+
+
+def test_a_chat_below_leaves_room_for_the_file(start):
+    vim = start(size=(80, 24), vimrc="let g:pi_chat_split = 'split'")
+    assert vim.eval("map([1, 2, 3], '[winheight(v:val), winwidth(v:val)]')") == [[9, 80], [12, 53], [12, 26]]
+
+
+def test_a_refused_quit_keeps_the_panels(start):
+    vim = start(vimrc="set confirm")
+    vim.go_to_code()
+    for answer in "cy":
+        assert vim.windows() == ["main.txt", CHAT, THINKING]
+        vim.keys("x", ":q", "Enter")
+        vim.shows("Save changes")
+        vim.keys(answer)
+    vim.until(lambda: not alive(vim.pid), "the editor exits")
 
 
 def test_unusual_settings_and_a_standalone_hub_change_nothing(start, program):
     settings = "set ignorecase nomagic gdefault selection=exclusive autochdir splitright noequalalways"
     settings += " textwidth=10 autoindent number scrolloff=99 foldmethod=indent report=0 nomodifiable"
+    settings += " cpoptions+=$nJIl cpoptions-=B shell=/bin/false switchbuf=usetab,vsplit virtualedit=all"
     vim = start(command=["piact", program, "--standalone", "-R"], vimrc=settings)
     vim.shows("❯")
     vim.keys("  a prompt of many words", "C-j", "more", "Enter")

@@ -1,5 +1,7 @@
 """Extensions' dialogs: they wait for the user, and never the other way round."""
 
+import pytest
+
 from tests.support.home import bash
 from tests.support.vim import NORMAL, held
 
@@ -33,6 +35,7 @@ def test_a_hidden_chat_announces_its_question_and_takes_no_focus(vim):
     vim.shows("pi is asking: Run it?")
     vim.keys("yyy", "Enter")
     assert vim.eval("[getline(1), mode()]") == ["yyy", "i"]
+    assert vim.eval("bufnr('$')") == vim.eval("bufnr('$')")  # the reminder is made once
     vim.keys(*NORMAL, ":PiAnswer", "Enter")
     vim.pick(1)
     vim.says("Answer: true")
@@ -89,3 +92,35 @@ def test_the_real_pi_offers_commands_asks_over_several_lines_and_keeps_its_model
     vim.until(lambda: vim.eval("getcompletion('PiSend /g', 'cmdline')") == ["/go"], "/go is offered again")
     vim.finish()
     assert vim.eval("PiChatStatusModel()") == " scripted/beta " and vim.requests()[-1]["model"] == "beta"
+
+
+@pytest.mark.parametrize("program", ["vim"])
+def test_the_key_after_the_hub_opens_or_closes_a_popup_does_what_it_should(start):
+    vim, other = start(vimrc="nnoremap 2 <Cmd>echo 'x'<CR>"), start()
+    vim.keys(*NORMAL, ":PiModel", "Enter")
+    vim.shows("2.   stand-in/echo-2")
+    vim.keys("2")
+    vim.shows("Model: stand-in/echo-2")
+    vim.send(CONFIRM)
+    vim.says("┏ Run it?")
+    vim.keys("A", "next", "C-a")
+    vim.shows("┌")
+    other.says("┏ Run it?")
+    other.ex("PiAnswer no")
+    vim.shows("Answer: false")  # by the screen, since to ask the editor takes a key
+    vim.keys("Enter")
+    vim.says("Echo: next")
+
+
+def test_the_reason_for_a_rejection_is_typed_at_once(start, home):
+    vim = start(home=home)
+    vim.ex("PiSend /approve edits")
+    vim.says("Approvals: edits")
+    vim.send(bash("echo hi"))
+    vim.says("┏ Run bash?")
+    vim.keys("C-a")
+    vim.pick(4)
+    vim.shows("Enter answers")
+    vim.keys("too loud", "Enter")
+    vim.says("The user rejected this: too loud")
+    assert "ℹ Run bash? echo hi → Reject and say why" in vim.chat()

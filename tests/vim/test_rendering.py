@@ -11,6 +11,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from actors.errors import Refused
+from actors.ide.secrets import is_secret
+from actors.launch import Launch
 from actors.mailbox import Mailbox
 from actors.view import Attachment, Diff, State, Text, Tool, User, View
 from bridges import diffs
@@ -110,18 +112,41 @@ def test_a_context_line_comes_off_whole(name, typed, switched):
 def test_a_mentioned_file_reads_the_same_however_it_was_saved(tmp_path, data):
     (tmp_path / "a").write_bytes(data)
     quoted = Attachment(f"{tmp_path}/a:1\n```\ncafé\n```", f"{tmp_path}/a:1")
-    assert context.mentioned("see @a, me@a and @a", Gathered(), [str(tmp_path)]) == [quoted]
+    assert context.mentioned("see @a, me@a and @a", Gathered(), [str(tmp_path)], is_secret) == [quoted]
 
 
 def test_a_mention_cannot_break_out_of_its_fence_or_flood_the_model(tmp_path):
     for name, data in {"fence": b"```\n", "big": b"x\n" * 200_000, "binary": b"\0", "empty.png": b""}.items():
         (tmp_path / name).write_bytes(data)
-    fence, *named, lines = context.mentioned("@fence @big @binary @./ @big:7-8", Gathered(), [str(tmp_path)])
+    fence, *named, lines = context.mentioned(
+        "@fence @big @binary @./ @big:7-8", Gathered(), [str(tmp_path)], is_secret
+    )
     assert fence.text.endswith("\n````\n```\n````") and lines.text.endswith("big:7-8\n```\nx\nx\n```")
     assert [one.text.startswith("I mean") for one in named] == [True] * 3
     for mention, reason in (("@fence:5", "has no lines 5-5"), ("@empty.png", "is empty")):
         with pytest.raises(Refused, match=reason):
-            context.mentioned(mention, Gathered(), [str(tmp_path)])
+            context.mentioned(mention, Gathered(), [str(tmp_path)], is_secret)
+
+
+def test_secrets_and_excluded_files_go_only_where_the_user_names_them(tmp_path):
+    def sent(text, name, **gathered):
+        chat = {"chat": 1, "editor": "", "session": "", "cwd": str(tmp_path), "hidden": False, "options": {}}
+        request = protocol.Request(**chat, do="send", file=str(tmp_path / name), text=text, gathered=gathered)
+        prompt = context.prompt("id", request, Options(), Launch(str(tmp_path), {}), switched=False)
+        return "\n".join(attachment.text for attachment in prompt.attachments)
+
+    (tmp_path / ".pi").mkdir()
+    (tmp_path / ".pi/ide-context.local.ignore").write_text("private/\n")
+    (tmp_path / ".env").write_text("KEY=1\n")
+    assert sent("hi", "private/a") == "" and "may hold secrets" in sent("hi", ".env")
+    assert "KEY=1" in sent("@.env", "a")
+    for name in (".env", "private/a"):
+        excerpt = {"path": str(tmp_path / name), "lines": ["KEY=1"]}
+        for kind in ("range", "buffer", "selection"):
+            with pytest.raises(Refused, match="Nothing was sent"):
+                sent(f"@{kind}", "a", **{kind: excerpt})
+        places = [{"path": str(tmp_path / one), "line": 1, "text": f"in {one}"} for one in (name, "a")]
+        assert re.findall(r": in (.*)", sent("@quickfix", "a", quickfix=places)) == ["a"]
 
 
 @pytest.mark.parametrize(

@@ -110,7 +110,7 @@ def test_a_rejection_never_costs_the_users_own_edits(vim):
 
 
 def test_a_review_spares_a_diff_makes_its_own_windows_and_is_deaf_to_autosave(start):
-    vim = start(vimrc="autocmd BufLeave,TextChanged * silent! wall")
+    vim = start(vimrc="let &laststatus += has('nvim')\nautocmd BufLeave,TextChanged * silent! wall")
     vim.finish(edit("main.txt", "two", "TWO"))
     vim.go_to_code()
     vim.ex("diffsplit other.txt")

@@ -11,7 +11,7 @@ endfunction
 
 " `piact vim` ends up here, once the user's files have their windows.
 function! piact#launch() abort
-  autocmd VimEnter * ++once ++nested PiOpen
+  autocmd VimEnter * ++once ++nested call piact#session#sweep() | PiOpen
 endfunction
 
 function! piact#open(message) abort
@@ -137,6 +137,8 @@ function! s:shown(companion = 0) abort
   let chat = a:companion ? piact#chat#companion() : piact#chat#current()
   let chat = empty(chat) ? piact#chat#create() : chat
   if !piact#buffer#window(chat.chat) && piact#layout#show(chat.chat) && !a:companion
+        \ && piact#option('thinking_height') isnot 0
+    call piact#layout#hide(chat.thinking)  " its place depends on the chat's
     call piact#layout#show(chat.thinking)
   endif
   call piact#chat#notice_windows(chat, 1)

@@ -32,6 +32,11 @@ command! -nargs=? -complete=customlist,piact#complete#model PiModel call piact#s
 command! -nargs=? -complete=custom,piact#complete#effort PiEffort call piact#set('effort', '/thinking', <q-args>)
 command! -nargs=* -complete=custom,piact#complete#sessions PiSessions call piact#sessions(<q-args>)
 
+augroup piact_session
+  autocmd!
+  autocmd SessionLoadPost __Pi*__ call piact#session#loaded()
+augroup END
+
 " The state file for /ide. The timer keeps its cost out of start-up.
 call timer_start(0, {-> piact#ide#start()})
 

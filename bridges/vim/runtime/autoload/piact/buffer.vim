@@ -4,9 +4,6 @@ scriptencoding utf-8
 let s:panels = {}
 
 function! piact#buffer#new(chat, kind, name, lines) abort
-  if bufexists(a:name)  " an empty one, which a session file has brought back with its window
-    execute 'silent! bwipeout' bufadd(a:name)
-  endif
   return {'chat': a:chat, 'kind': a:kind, 'name': a:name, 'lines': a:lines, 'buffer': -1, 'tick': -1,
         \ 'draft': [''], 'languages': {}}
 endfunction
@@ -81,7 +78,7 @@ function! piact#buffer#wipe(panel) abort
     endfor
     execute 'silent bwipeout!' a:panel.buffer
   endif
-  silent! unlet s:panels[a:panel.buffer]
+  call filter(s:panels, {_, panel -> panel isnot a:panel})
 endfunction
 
 " Replace `removed` lines (-1: all) after the first `start`.

@@ -38,6 +38,7 @@ endfunction
 function! piact#calls#busy(chat, busy) abort
   if a:chat.busy != a:busy + 0
     let a:chat.busy = a:busy + 0
+    call piact#reload#listen()
     if a:chat.hidden
       call piact#ui#say(a:busy ? 'pi is working. :PiOpen shows it.' : 'pi has finished. :PiOpen shows it.')
     endif

@@ -13,8 +13,6 @@ function! piact#chat#current() abort
 endfunction
 
 function! piact#chat#create() abort
-  call piact#layout#watch()
-  call piact#reload#watch()
   let file = exists('t:piact_file') ? remove(t:, 'piact_file') : piact#context#file()
   let chat = s:orphan(file)
   if empty(chat)
@@ -29,13 +27,14 @@ endfunction
 
 " The chat with the tutor of Vim's folder. It belongs to no tab.
 function! piact#chat#companion() abort
-  call piact#layout#watch()
   let found = filter(piact#chat#all(), {_, chat -> chat.companion ==# getcwd()})
   return empty(found) ? s:new(piact#context#file(), getcwd()) : found[0]
 endfunction
 
 " `companion` is the tutor's folder, or empty for a working chat.
 function! s:new(file, companion) abort
+  call piact#layout#watch()
+  call piact#reload#watch()
   let s:last_id += 1
   let [name, number] = [a:companion ==# '' ? '__PiChat' : '__PiCompanion', 1]
   while index(map(piact#chat#all(), 'v:val.chat.name'), name . (number > 1 ? number : '') . '__') >= 0
@@ -74,9 +73,8 @@ function! piact#chat#close(chat) abort
     stopinsert
   endif
   unlet s:chats[a:chat.id]
-  if a:chat.thinking.buffer > 0  " the companion's opens only on request
-    call piact#buffer#wipe(a:chat.thinking)
-  endif
+  call piact#reload#listen()
+  call piact#buffer#wipe(a:chat.thinking)
   call piact#buffer#wipe(a:chat.chat)
   call piact#chat#announce('PiClosed')
 endfunction
@@ -106,7 +104,10 @@ function! piact#chat#notice_windows(chat, wake = 0) abort
     call piact#chat#request(a:chat, a:chat.hidden ? 'sync' : 'open')
     if !a:chat.hidden
       call piact#chat#announce('PiOpened')
-    elseif a:chat.busy
+    else
+      call piact#layout#hide(a:chat.thinking)
+    endif
+    if a:chat.hidden && a:chat.busy
       call piact#ui#say('pi is still working. :PiOpen shows it, :PiAbort stops it.')
     endif
   endif

@@ -84,9 +84,8 @@ function! piact#context#gather(chat, text, range) abort
   if buffer > 0 && a:text =~# '@buffer'
     let found.buffer = s:excerpt(buffer, 1, '$')
   endif
-  if buffer > 0 && a:text =~# '@selection'
-    let ends = map(filter(getmarklist(buffer), {_, mark -> mark.mark =~# '[<>]'}), 'v:val.pos[1]')
-    let found.selection = empty(ends) ? v:null : s:excerpt(buffer, min(ends), max(ends))
+  if a:text =~# '@selection'
+    let found.selection = s:selection([bufnr(), winbufnr(win_getid(winnr('#'))), buffer])
   endif
   if buffer > 0 && a:text =~# '@diagnostics'
     " Vim has no diagnostics of its own: its linters fill the location list.
@@ -96,6 +95,17 @@ function! piact#context#gather(chat, text, range) abort
   return found
 endfunction
 
+" The buffer that the user comes from may be no file's, such as a terminal.
+function! s:selection(buffers) abort
+  for buffer in filter(a:buffers, {_, buffer -> buffer > 0 && empty(getbufvar(buffer, 'piact'))})
+    let ends = map(filter(getmarklist(buffer), {_, mark -> mark.mark =~# '[<>]'}), 'v:val.pos[1]')
+    if !empty(ends) || getbufvar(buffer, '&buftype') ==# ''
+      return empty(ends) ? v:null : s:excerpt(buffer, min(ends), max(ends))
+    endif
+  endfor
+  return v:null
+endfunction
+
 function! s:excerpt(buffer, first, last) abort
   let path = s:path(a:buffer)
   return {'path': path ==# '' ? bufname(a:buffer) : path, 'filetype': getbufvar(a:buffer, '&filetype'),
@@ -103,5 +113,7 @@ function! s:excerpt(buffer, first, last) abort
 endfunction
 
 function! s:places(entries) abort
-  return map(a:entries, {_, entry -> {'path': s:path(entry.bufnr), 'line': entry.lnum, 'text': entry.text}})
+  let levels = {'E': 'error: ', 'W': 'warning: ', 'I': 'info: ', 'N': 'hint: '}
+  return map(a:entries, {_, entry -> {'path': s:path(entry.bufnr), 'line': entry.lnum,
+        \ 'text': get(levels, toupper(entry.type), '') . entry.text}})
 endfunction

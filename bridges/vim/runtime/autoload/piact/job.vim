@@ -13,7 +13,9 @@ function! piact#job#send(request) abort
   if !exists('s:job') && !s:start()
     return
   endif
-  let request = extend(a:request, {'version': s:VERSION})
+  " The job has the environment of its start, which :let or a direnv plugin may have changed since.
+  let env = filter(environ(), {name, value -> get(s:env, name) isnot# value})
+  let request = extend(a:request, {'version': s:VERSION, 'env': env})
   " A job that has just died makes these fail, and its exit is reported next.
   if has('nvim')
     " Neovim's json_encode() refuses text that is not UTF-8.
@@ -30,7 +32,7 @@ function! s:start() abort
           \ string(command[0]))])
     return 0
   endif
-  let s:errors = []
+  let [s:errors, s:env] = [[], environ()]
   " On exit the job gets no signal: the end of its input is how the hub learns that the user quit.
   if has('nvim')
     let s:job = jobstart(command, {'detach': 1, 'partial': '', 'on_stdout': function('s:split'),
@@ -60,10 +62,11 @@ function! s:receive(lines) abort
   call s:drain()
 endfunction
 
-" Calls wait while windows or text are locked, and while the prompt's completion menu hangs on a line.
+" Calls wait while windows or text are locked, while the prompt's completion menu hangs on a line, and while an
+" autocommand runs, such as a formatter's, since ours would not.
 function! s:drain() abort
   try
-    while !empty(s:inbox) && getcmdwintype() ==# '' && !(exists('b:piact') && pumvisible())
+    while !empty(s:inbox) && getcmdwintype() . state('x') ==# '' && !(exists('b:piact') && pumvisible())
       let message = remove(s:inbox, 0)
       call s:apply(message)
     endwhile

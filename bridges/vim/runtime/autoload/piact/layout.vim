@@ -6,6 +6,7 @@ function! piact#layout#watch() abort
     " Windows may not be changed in the middle of the command that fires these.
     autocmd BufEnter,BufWinEnter,BufWinLeave,BufFilePost,WinClosed,TabEnter * call s:settle_soon()
     autocmd QuitPre * ++nested call s:quitting()
+    autocmd BufFilePre * ++nested if exists('g:SessionLoad') | call piact#session#make_way() | endif
   augroup END
 endfunction
 
@@ -14,7 +15,8 @@ function! piact#layout#show(panel) abort
   if piact#buffer#window(a:panel)
     return 1
   endif
-  let vertical = a:panel.kind ==# 'chat' && index(['split', 'new'], piact#option('split')) < 0
+  let below = index(['split', 'new'], piact#option('split')) >= 0
+  let vertical = a:panel.kind ==# 'chat' && !below
   let room = vertical ? &columns : &lines
   let size = piact#option(a:panel.kind ==# 'chat' ? 'width' : 'thinking_height')
   let size = float2nr(size <= 0 ? room * 0.3 : size < 1 || size is 1.0 ? room * size : size)
@@ -22,13 +24,12 @@ function! piact#layout#show(panel) abort
   let spare = !vertical ? 8 : exists('g:pi_chat_width') ? 20 : 40
   let size = max([1, size > room - spare ? room / 2 : size])
   let [here, before] = [win_getid(), win_getid(winnr('#'))]
-  " The chat and the companion share one strip of the screen, since two would squeeze the file or each other.
-  let chats = filter(map(piact#chat#all(), 'piact#buffer#window(v:val.chat)'), 'v:val')
-  let sharing = a:panel.kind ==# 'chat' && !empty(chats)
+  " Panels share the chat's strip of the screen where a second strip would squeeze the file.
+  let chat = get(filter(map(piact#chat#all(), 'piact#buffer#window(v:val.chat)'), 'v:val'), 0)
   try
-    if sharing
-      noautocmd call win_gotoid(chats[0])
-      execute 'keepalt belowright' (vertical ? 'split' : 'vsplit')
+    if chat && (a:panel.kind ==# 'chat' || below && winheight(chat) + size > room * 0.6)
+      noautocmd call win_gotoid(chat)
+      execute 'keepalt belowright' (below ? winwidth(0) / (a:panel.kind ==# 'chat' ? 2 : 3) . 'vsplit' : 'split')
     else
       execute 'keepalt botright' size . (vertical ? 'vsplit' : 'split')
     endif
@@ -39,17 +40,13 @@ function! piact#layout#show(panel) abort
   endtry
   call piact#buffer#enter(a:panel)
   execute 'setlocal' (vertical ? 'winfixwidth' : 'winfixheight')
-  let thinking = a:panel.kind ==# 'chat' && !sharing ? piact#buffer#window(piact#chat#current().thinking) : 0
-  if thinking && win_gotoid(thinking)  " it belongs under the chat too
-    execute 'wincmd J | resize' winheight(0)
-  endif
   noautocmd call win_gotoid(before)
   call win_gotoid(here)
   return 1
 endfunction
 
 function! piact#layout#hide(panel) abort
-  while piact#buffer#window(a:panel) && winnr('$') > 1
+  while piact#buffer#window(a:panel) && len(filter(s:windows(), 'win_gettype(v:val) !=# "popup"')) > 1
     execute bufwinnr(a:panel.buffer) 'hide'
   endwhile
 endfunction
@@ -111,13 +108,14 @@ function! s:settle() abort
   call map(piact#chat#all(), 'piact#chat#notice_windows(v:val)')
 endfunction
 
-" A file that was opened in a panel's window moves to the user's own, if there is one.
+" A file that was opened in a panel's window moves to the user's own. A window that the user lent is given back.
 function! s:defend(window) abort
   let [panel, intruder] = [getwinvar(a:window, 'piact'), winbufnr(a:window)]
   if empty(panel) || intruder == panel.buffer
     return
   endif
-  let movable = bufloaded(panel.buffer) && piact#layout#code_window() && !piact#buffer#window(panel)
+  let ours = getwinvar(a:window, '&winfixwidth') || getwinvar(a:window, '&winfixheight')
+  let movable = bufloaded(panel.buffer) && (ours || piact#layout#code_window()) && !piact#buffer#window(panel)
   call setwinvar(a:window, 'piact', {})
   if movable
     let [here, position] = [win_getid(), getcurpos(a:window)[1:2]]
@@ -140,9 +138,20 @@ function! s:quitting() abort
   let others = filter(s:windows(), {_, id -> id != win_getid() && win_gettype(id) !~# 'popup\|preview'
         \ && getwinvar(id, '&buftype') !=# 'help'})
   let helpers = filter(copy(others), {_, id -> s:is_panel(id) || getbufvar(winbufnr(id), 'piact_form', 0)})
-  if helpers == others
+  if helpers == others && !empty(others)
+    let s:quit = [win_getid(), filter(map(copy(others), 'getwinvar(v:val, "piact")'), '!empty(v:val)')]
+    autocmd piact_layout SafeState * ++nested if mode() !~# '[cr]' | call s:undo_quit() | endif
     for window in others
       execute win_id2win(window) 'hide'
     endfor
+  endif
+endfunction
+
+" Vim refuses to quit if there are unsaved changes.
+function! s:undo_quit() abort
+  autocmd! piact_layout SafeState
+  let [window, panels] = s:quit
+  if win_id2win(window)
+    call map(copy(panels), 'piact#layout#show(v:val)')
   endif
 endfunction

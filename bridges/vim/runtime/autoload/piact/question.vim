@@ -16,6 +16,9 @@ function! piact#question#change(chat, question) abort
       call s:open_form(a:chat, a:question)
     endif
     call piact#question#remind(a:chat)
+    if a:question.follows && get(a:chat, 'answered_at', []) ==# s:spot()
+      call feedkeys("\<Cmd>PiAnswer\<CR>", 'in')  " as keys, since a callback cannot start Insert mode
+    endif
     call piact#chat#announce('PiQuestion')
   endif
 endfunction
@@ -23,16 +26,17 @@ endfunction
 " While the chat is out of sight, a corner of the screen says that it is asking.
 function! piact#question#remind(chat) abort
   let question = a:chat.question
-  if !empty(question)
-    call piact#ui#close(get(question, 'toast'))
-    let question.toast = piact#buffer#window(a:chat.chat) ? 0
-          \ : piact#ui#toast(['pi is asking: ' . question.title, ':PiAnswer to answer'])
+  let [toast, wanted] = [get(question, 'toast'), !empty(question) && !piact#buffer#window(a:chat.chat)]
+  " Only on a change, since the events of a floating window lead back here.
+  if wanted ? !piact#ui#is_in_this_tab(toast) : toast
+    call piact#ui#close(toast)
+    let question.toast = wanted ? piact#ui#toast(['pi is asking: ' . question.title, ':PiAnswer to answer']) : 0
   endif
 endfunction
 
 function! piact#question#answer(chat, text, cancel) abort
   let question = a:chat.question
-  let Answer = {value -> piact#chat#request(a:chat, 'answer', {'id': question.id, 'value': value})}
+  let Answer = function('s:send', [a:chat, question])
   if a:cancel
     call Answer(v:null)
   elseif question.kind =~# 'input\|editor'
@@ -48,6 +52,16 @@ function! piact#question#answer(chat, text, cancel) abort
     return at >= 0 && at < len(question.choices) ? Answer(at)
           \ : piact#ui#say('Answer with one of: ' . join(question.choices, ', '))
   endif
+endfunction
+
+function! s:send(chat, question, value) abort
+  let a:chat.answered_at = s:spot()
+  call piact#chat#request(a:chat, 'answer', {'id': a:question.id, 'value': a:value})
+endfunction
+
+" It differs once the user has gone on to something else.
+function! s:spot() abort
+  return [win_getid(), mode() ==# 'c', exists('b:piact') ? copy(b:piact.draft) : getcurpos()]
 endfunction
 
 function! s:go_to_form(chat, question) abort
@@ -86,9 +100,7 @@ function! s:dress_form() abort
 endfunction
 
 function! s:submit(cancel) abort
-  let [chat, question] = b:piact_asked
-  let value = a:cancel ? v:null : join(getline(1, '$'), "\n")
-  call piact#chat#request(chat, 'answer', {'id': question.id, 'value': value})
+  call call('s:send', b:piact_asked + [a:cancel ? v:null : join(getline(1, '$'), "\n")])
   let form = bufnr()
   wincmd p
   execute 'bwipeout!' form

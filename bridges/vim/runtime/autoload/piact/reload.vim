@@ -7,6 +7,12 @@ function! piact#reload#watch() abort
     autocmd BufNewFile * let b:piact_absent = 1
     autocmd BufReadPost,BufWritePost * if expand('<afile>:p') ==# expand('%:p') | unlet! b:piact_absent | endif
     autocmd BufWritePost,FileWritePost,FileAppendPost * call s:saved(expand('<afile>:p'))
+    " Neovim holds new diagnostics until their own buffer leaves Insert mode, but it is the chat that is in it.
+    if has('nvim')
+      autocmd DiagnosticChanged * if exists('b:piact')
+            \ | call luaeval('vim.diagnostic.show(nil, _A, nil, {update_in_insert = true})', +expand('<abuf>'))
+            \ | endif
+    endif
   augroup END
   for buffer in filter(s:files(), {_, buffer -> !filereadable(buffer.name)})
     call setbufvar(buffer.bufnr, 'piact_absent', 1)
@@ -25,25 +31,44 @@ function! s:files() abort
         \ {_, buffer -> buffer.name !=# '' && getbufvar(buffer.bufnr, '&buftype') ==# ''})
 endfunction
 
+" While pi works, Vim's own check may be first, as after CTRL-Z. It would ask, and by default keep the old text.
+function! piact#reload#listen() abort
+  autocmd! piact_reload FileChangedShell
+  if exists('s:reason') || !empty(s:working())
+    autocmd piact_reload FileChangedShell * call s:decide()
+  endif
+endfunction
+
+function! s:working() abort
+  return filter(piact#chat#all(), {_, chat -> chat.busy && chat.companion ==# ''})
+endfunction
+
 " `except` names the files, without their folders, that pi may be writing just now.
 function! piact#reload#check(chat, except) abort
-  let [autoread, &g:autoread] = [&g:autoread, 0]
-  autocmd piact_reload FileChangedShell * call s:decide()
+  " Unless it gets to s:decide(), the check waits at a question that is not shown.
+  let settings = [&g:autoread, &eventignore]
+  setglobal noautoread eventignore-=all eventignore-=FileChangedShell
+  let s:reason = ''
+  call piact#reload#listen()
   try
     for buffer in filter(s:files(), {_, file -> index(a:except, fnamemodify(file.name, ':t')) < 0})
-      let news = s:check(buffer)
-      if news !=# ''
-        call piact#chat#request(a:chat, 'disk', {'id': news, 'text': buffer.name})
-        call piact#chat#announce(news ==# 'changed' ? 'PiReloaded' : 'PiConflict')
-      endif
+      call s:report(a:chat, s:check(buffer), buffer.name)
     endfor
   finally
-    autocmd! piact_reload FileChangedShell
-    let &g:autoread = autoread
+    unlet s:reason
+    call piact#reload#listen()
+    let [&g:autoread, &eventignore] = settings
   endtry
 endfunction
 
-" Returns 'changed', 'conflict', 'deleted' or ''.
+function! s:report(chat, news, path, ...) abort
+  if a:news =~# 'changed\|conflict\|deleted'
+    call piact#chat#request(a:chat, 'disk', {'id': a:news, 'text': a:path})
+    call piact#chat#announce(a:news ==# 'changed' ? 'PiReloaded' : 'PiConflict')
+  endif
+endfunction
+
+" Returns what v:fcs_reason would, or ''.
 function! s:check(buffer) abort
   let s:reason = ''
   if !get(a:buffer.variables, 'piact_absent')
@@ -67,7 +92,11 @@ endfunction
 
 function! s:decide() abort
   let unsaved = getbufvar(str2nr(expand('<abuf>')), '&modified')
-  let s:reason = v:fcs_reason =~# 'conflict\|deleted' ? v:fcs_reason : ''
+  if exists('s:reason')  " the check is ours
+    let s:reason = v:fcs_reason
+  else
+    call timer_start(0, function('s:report', [s:working()[0], v:fcs_reason, expand('<afile>:p')]))
+  endif
   " 'edit' also finds the encoding and line endings anew.
   let v:fcs_choice = unsaved || v:fcs_reason ==# 'deleted' ? '' : 'edit'
 endfunction

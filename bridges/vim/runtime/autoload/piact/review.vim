@@ -72,8 +72,10 @@ function! s:dress(side) abort
   execute 'silent keepalt file' printf('__PiReview%d__', bufnr())
   diffthis
   setlocal signcolumn=yes foldcolumn=0 number
-  let &l:statusline = a:side ? ' Enter keeps · X rejects · q closes · gX rejects the file · u goes back%<'
+  let bar = a:side ? ' Enter keeps · X rejects · q closes · gX rejects the file · u goes back%<'
         \ : ' %<Before: %{get(b:piact_review[0].review, "title", "")}'
+  " Neovim often has one status line for all windows.
+  execute 'let' (has('nvim') ? '&l:winbar' : '&l:statusline') '= bar'
   nnoremap <buffer> <Plug>(piact-keep) <Cmd>call <SID>judge('keep', 0)<CR>
   nnoremap <buffer> <Plug>(piact-keep-file) <Cmd>call <SID>judge('keep', 1)<CR>
   nnoremap <buffer> <Plug>(piact-reject) <Cmd>call <SID>judge('reject', 0)<CR>

@@ -27,10 +27,23 @@ function! piact#ui#pick(title, labels, Done) abort
     call v:lua.require'piact'.pick(a:title, a:labels, s:last_pick)
     return 0
   endif
-  return popup_menu(map(copy(a:labels), 'strtrans(v:val)'), {'title': ' ' . strtrans(a:title) . ' ',
-        \ 'maxheight': &lines - 6, 'maxwidth': &columns - 6, 'wrap': 0, 'filter': function('s:filter'),
-        \ 'borderchars': ['─', '│', '─', '│', '┌', '┐', '┘', '└'],
-        \ 'callback': {_, number -> number ? a:Done(max([number - 1, -1])) : 0}})
+  let numbered = len(a:labels) <= 9 ? len(a:labels) : 0  " so one key is a whole number
+  let rows = map(copy(a:labels), {at, label -> (numbered ? at + 1 . '. ' : '') . strtrans(label)})
+  call s:restart_wait()
+  return popup_menu(rows, {'title': ' ' . strtrans(a:title) . ' ', 'maxheight': &lines - 6,
+        \ 'maxwidth': &columns - 6, 'wrap': 0, 'borderchars': ['─', '│', '─', '│', '┌', '┐', '┘', '└'],
+        \ 'filter': function('s:filter', [numbered]), 'callback': function('s:closed', [a:Done])})
+endfunction
+
+" Vim decides whether to map the next key as it starts to wait for one, by whether a menu is open. So if the hub
+" opened or closed one meanwhile, a mapping's text would pour into the menu, or Enter would not send.
+function! s:restart_wait() abort
+  call feedkeys("\<Ignore>", 'in')
+endfunction
+
+" `number` is 0 if the picker was withdrawn, and -1 if it was cancelled.
+function! s:closed(Done, popup, number) abort
+  return a:number ? a:Done(max([a:number - 1, -1])) : s:restart_wait()
 endfunction
 
 function! piact#ui#picked(pick, index) abort
@@ -38,9 +51,10 @@ function! piact#ui#picked(pick, index) abort
 endfunction
 
 " Vim's own filter takes a space for a yes, and no numbers.
-function! s:filter(popup, key) abort
-  if a:key =~# '^[1-9]$'
-    call win_execute(a:popup, 'call cursor(' . a:key . ', 1)')
+function! s:filter(numbered, popup, key) abort
+  if a:key =~# '^[1-9]$' && a:key <= a:numbered
+    call popup_close(a:popup, +a:key)
+    return 1
   endif
   return a:key ==# ' ' || popup_filter_menu(a:popup, a:key)
 endfunction
@@ -56,6 +70,10 @@ function! piact#ui#toast(lines) abort
   call setwinvar(window, '&winhighlight', 'NormalFloat:PiactToast')
   call setwinvar(window, '&wrap', 0)
   return window
+endfunction
+
+function! piact#ui#is_in_this_tab(popup) abort
+  return index(has('nvim') ? nvim_tabpage_list_wins(0) : popup_list(), a:popup) >= 0
 endfunction
 
 function! piact#ui#close(popup) abort
