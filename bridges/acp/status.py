@@ -12,6 +12,7 @@ from bridges.acp import cards
 from bridges.acp.options import Options
 
 SKIP = Command("skip", "Leave the open question unanswered", "builtin")
+STOP = Command("stop", "Stop the turn that was running when you opened this thread", "builtin")
 _UNKNOWN = "default"  # stands in until pi has said
 _APPROVALS = {mode: f"Approvals: {mode}" for mode in MEANINGS}
 
@@ -22,16 +23,27 @@ class Status:
         self._stored, self._folders, self._options, self._usage = stored, folders, options, usage
         self._last: dict[str, object] = {}
         self._card = ""  # this turn's card of statuses and widgets
+        self.unprompted = ""  # the card of a turn that the editor joined, and so has no stop button for
         self._approve = mode_of({}, options.config)
 
     def note_choices(self, state: State) -> None:
         self._approve = mode_of(state.choices, self._options.config)
+
+    def joined(self) -> Json:
+        self.unprompted = f"running-{uuid.uuid4().hex}"
+        card = cards.note(
+            self.unprompted, f"pi is still working. `/{STOP.name}` stops it.", "", "in_progress"
+        )
+        return {"sessionUpdate": "tool_call", **card}
 
     def changes(self, state: State, asking: bool) -> Iterator[Json]:
         info = state.info
         self.note_choices(state)
         if self._changed("turn", (state.busy, len(state.queue))):
             yield _about({"running": state.busy, "queueDepth": len(state.queue)})
+        if self.unprompted and not state.busy:
+            yield cards.closed(self.unprompted, "completed") | {"title": "Reopened during this turn"}
+            self.unprompted = ""
         if self._changed("busy", state.busy):
             if state.busy:
                 self._card = ""
@@ -65,7 +77,7 @@ class Status:
         self._last.pop("commands", None)
 
     def commands(self, info: Info, asking: bool = False) -> list[Json]:
-        commands = (*info.commands, SKIP) if asking else info.commands
+        commands = (*info.commands, *([SKIP] if asking else ()), *([STOP] if self.unprompted else ()))
         return [_command(c) for c in commands if c.source not in self._options.hidden_sources]
 
     def selectors(self, info: Info) -> list[Json]:

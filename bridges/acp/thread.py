@@ -18,7 +18,7 @@ from bridges.acp.questions import Questions
 from bridges.acp.remote import is_remote
 from bridges.acp.render import Renderer
 from bridges.acp.saving import Saver
-from bridges.acp.status import Status
+from bridges.acp.status import STOP, Status
 
 PATIENCE = 15  # seconds that a new thread waits for pi before it opens without
 EARLY_CANCEL = 0.25  # seconds by which a cancel may overtake its prompt
@@ -94,6 +94,10 @@ class Thread:
             async with trio.open_nursery() as nursery:
                 while self._held:
                     self._show(self._held.pop(0), nursery)
+                if wake and self.state.busy:
+                    self._renderer.interrupted()
+                    self._post(self.status.joined())
+                    self.repeat_commands()
                 if wake or self.state.busy:
                     nursery.start_soon(self._wake)
                 task_status.started()
@@ -124,6 +128,9 @@ class Thread:
         if overtaken:
             self._post(self._renderer.say("This was not sent:", quoted=prompt.text))
             return lambda: _CANCELLED
+        if self.status.unprompted and prompt.text.strip() == f"/{STOP.name}":
+            await self.cancel(arrived)
+            return lambda: None if self.state.busy else _DONE
         earlier = set(self.state.ended)
         match await self.questions.take_message(line, prompt.text, arrived):
             case None:

@@ -99,8 +99,24 @@ def test_a_thread_loaded_mid_turn_shows_each_word_once(fake_home, editor):
     editor.sees("after")
     resumed.sees("after")
     assert [frame.get("id") for frame in resumed.frames[:2]] == [1, 2] and resumed.text() == "after"
-    assert resumed.cards() == editor.cards()
+    assert resumed.cards()[0] == editor.cards()[0]
     assert (editor.text(), editor.cards()[0]["output"]) == ("beforeafter", "1\n2\n")
+
+
+def test_a_thread_reopened_mid_turn_says_so_and_can_be_stopped(fake_home, editor):
+    session = editor.new_session()
+    editor.prompt(session, script({"text": "begun", "hang": 600}))
+    editor.sees("begun")
+    editor.vanish()
+    editor = Editor(fake_home)
+    editor.load(session)
+    wait_for(lambda: "stop" in editor.commands(), "/stop is offered")
+    assert [card["status"] for card in editor.cards() if "/stop" in card["title"]] == ["in_progress"]
+    assert editor.turn(session, "/stop") == "end_turn"
+    assert editor.cards()[0]["status"] == "completed" and "stop" not in editor.commands()
+    assert (
+        editor.turn(session, script({"text": "next"})) == "end_turn" and "/stop" not in fake_home.model_saw()
+    )
 
 
 def test_a_replay_that_the_hubs_death_cuts_short_is_finished_by_the_next(fake_home):
