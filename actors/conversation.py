@@ -166,7 +166,8 @@ class Conversation:
             case m.Question(dialog, reply) if self._turns.open and self._turns.journal.cancelled:
                 pass  # it crossed the cancel, which will close it
             case m.Question(dialog):
-                audience.questions[dialog.id] = message
+                dialog = replace(dialog, tool=self._translator.key_of(dialog.tool))
+                audience.questions[dialog.id] = replace(message, dialog=dialog)
             case m.Saving(id, call, diff, reply):
                 self._translator.show_diff(call, diff)
                 if audience.saver:

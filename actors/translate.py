@@ -84,6 +84,10 @@ class Translator:
                 self.transcript.put(replace(tool, status="failed", output=output))
         self._running.clear()
 
+    def key_of(self, call: str) -> str:
+        """That of a running tool call, or none."""
+        return self._running.get(call, "")
+
     def show_diff(self, call: str, diff: Diff) -> None:
         if tool := self._tool(call):
             self.transcript.put(replace(tool, diff=diff))
@@ -161,7 +165,7 @@ class Translator:
         self.transcript.put(Notice(self._key("compaction"), at, f"Compacted the conversation{size}."))
 
     def _tool(self, call: str) -> Tool | None:
-        item = self.transcript.items.get(self._running.get(call, ""))
+        item = self.transcript.items.get(self.key_of(call))
         return item if isinstance(item, Tool) else None
 
     def _call(self, call: str, at: int, name: str, args: Any) -> None:

@@ -121,6 +121,8 @@ class Dialog:
     options: tuple[str, ...] = ()
     syntax: str = ""  # if the message is code: diff, sh or json
     verdicts: tuple[Verdict, ...] = ()  # if it asks for an approval: what each option means
+    tool: str = ""  # and the key of the call that it is about; `Live.ask` takes pi's id for it
+    diff: Diff | None = None  # and the write that it would allow
 
 
 @dataclass(frozen=True, slots=True)
