@@ -1,6 +1,5 @@
 """An editor's state in words: the block for the model, the status, and the quote line. No IO."""
 
-import os
 import re
 
 from actors.ide.state import Buffer, Editor, Selection
@@ -22,16 +21,12 @@ def selection(editor: Editor, now: float) -> Selection | None:
     return found if found and found.text and is_fresh(found.selected_at, now) else None
 
 
-def name(editor: Editor) -> str:
-    return one_line(os.path.basename(editor.file), 80)
-
-
 def status(editor: Editor, selected: Selection | None) -> str:
     if not selected:
-        return f"in {name(editor)}"
+        return f"in {editor.file_name}"
     if not (span := _span(selected)):
-        return f"selection in {name(editor)}"
-    return f"{_lines(len(span))} selected in {name(editor)}"
+        return f"selection in {editor.file_name}"
+    return f"{_lines(len(span))} selected in {editor.file_name}"
 
 
 def quote(editor: Editor, selected: Selection) -> str:
@@ -40,7 +35,7 @@ def quote(editor: Editor, selected: Selection) -> str:
     if len(span) > 1:
         lines += f"-{span[-1]}"
     cut = " (cut)" if len(selected.text) > MAX_SELECTION else ""
-    return f"{QUOTE_MARK} {name(editor)}{lines}{cut} · {one_line(selected.text, 60)}"
+    return f"{QUOTE_MARK} {editor.file_name}{lines}{cut} · {one_line(selected.text, 60)}"
 
 
 def text(editor: Editor, selected: Selection | None, diagnostics: bool = True) -> str:

@@ -112,7 +112,7 @@ def _look(host: Host) -> Context:
         return Context(why_empty="The editor's state file cannot be read just now.")
     if not editor.file:
         return Context(why_empty=f"{editor.name} has no file open.")
-    name, now = block.name(editor), time.time()
+    name, now = editor.file_name, time.time()
     try:
         if exclusions.excludes(host.launch, editor):
             return Context(status=f"{name} is excluded", why_empty=f"Your exclusion rules match {name}.")

@@ -77,16 +77,19 @@ class Editor(Part):
         return os.path.normpath(os.path.join(self.cwd, self.buffer.file)) if self.buffer.file else ""
 
     @property
+    def file_name(self) -> str:
+        return one_line(os.path.basename(self.file), 80)
+
+    @property
     def name(self) -> str:
         return one_line(self.product or NAMES.get(self.app, self.app), 40)
 
     @property
     def label(self) -> str:
         """Tells it from every other editor."""
-        folder = os.path.basename(self.cwd.rstrip("/"))
-        arguments = " ".join(folder if argument == "." else argument for argument in self.argv or ())
+        arguments = " ".join(Path(self.cwd, argument).name for argument in self.argv or ())
         parts = (f"{self.name} {one_line(arguments, 60)}".strip(), one_line(self.cwd), f"pid {self.pid}")
-        return " - ".join(parts)
+        return " - ".join(parts) + (f" - in {self.file_name}" if self.file else "")
 
 
 def folder(env: Mapping[str, str]) -> Path:

@@ -56,7 +56,7 @@ def test_the_installed_extension_keeps_its_state_file_true(fake_home):
         assert (buffer["file"], buffer["language"]) == (str(home.project / "data.json"), "json")
         assert [buffer["selection"][end]["line"] for end in ("start", "end")] == [2, 3]
         assert buffer["diagnostics"] == [{"line": 3, "severity": "error", "message": "Expected comma"}]
-        assert output_of(home, "ide") == f"VS Code project - {home.project} - pid {found['pid']}\n"
+        assert output_of(home, "ide").startswith(f"VS Code project - {home.project} - pid {found['pid']}")
 
         select(".env", "Shift+End")
         assert "hunter2" not in str(published(folder, lambda buffer: buffer.get("withheld_at")))

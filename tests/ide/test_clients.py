@@ -35,7 +35,7 @@ def test_the_obsidian_plugin_writes_its_state_on_a_stand_in(fake_home, vault):
         (editor,) = files.live(folder)
         selected = editor.buffer.selection
         assert (editor.label, editor.file) == (
-            f"Obsidian Notes - {vault} - pid {obsidian.pid}",
+            f"Obsidian Notes - {vault} - pid {obsidian.pid} - in plan.md",
             f"{vault}/plan.md",
         )
         assert (selected.text, selected.start.line, selected.end.line) == ("first\nsecond\n", 2, 3)

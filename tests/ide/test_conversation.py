@@ -25,7 +25,7 @@ class Chat:
         turn.result(DEADLINE)
 
     def connect(self):
-        self.pick(f"Neovim main.ts - /app - pid {self.pid}")
+        self.pick(f"Neovim main.ts - /app - pid {self.pid} - in main.ts")
 
     def says(self, text):
         self.zed.forget()

@@ -172,11 +172,14 @@ def test_exclusions_are_the_users_and_then_the_projects(tmp_path):
 
 def test_the_shell_lists_editors_newest_first_and_starts_no_hub(fake_home, process):
     assert output_of(fake_home, "ide").startswith("No editor is running")
-    publish(folder_in(fake_home), state(argv=["."], selection=selection("private")) | {"timestamp": 1})
+    publish(
+        folder_in(fake_home),
+        state(argv=[".", "/far/a.ts"], selection=selection("private")) | {"timestamp": 1},
+    )
     publish(folder_in(fake_home), state(process.pid, "/w\x1b[2J", None, "vscode", ["site"]))
     assert output_of(fake_home, "ide").splitlines() == [
         f"VS Code site - /w - pid {process.pid}",
-        f"Neovim app - /app - pid {os.getpid()}",
+        f"Neovim app a.ts - /app - pid {os.getpid()} - in main.ts",
     ]
     printed = output_of(fake_home, "ide", "--json")
     assert [row["file"] for row in json.loads(printed)] == [None, "/app/src/main.ts"]
