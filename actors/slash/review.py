@@ -23,6 +23,7 @@ REWOUND = "rewound-"  # starts the id of a prompt that /rewind gives back
 NOTHING = (
     "No turn has changed a file, as far as is known. Shell commands are covered only in a git work tree."
 )
+GIT_STAYS = "\n\nWhat git has staged or committed stays as it is."
 UNCHANGED = "Nothing was changed."
 ALL, EXACT = "Revert these too", "Revert only what pi's edit and write tools changed"
 NEITHER = "Change nothing"
@@ -177,7 +178,7 @@ async def _revert(live: Live, since: float = 0, last_turn: bool = False) -> str 
         start, end = kept.index(points[0]), kept.index(points[-1]) + 1
         kept[start:end] = [earlier, undone] if earlier.changes else [undone]
         _restore(history, plan)
-        return _report(live, plan) + uncovered
+        return _report(live, plan) + (GIT_STAYS if inferred and answer == ALL else "") + uncovered
 
     changes = changes_in(await live.recorder.use(affected))
     answer: object = ALL
@@ -186,8 +187,9 @@ async def _revert(live: Live, since: float = 0, last_turn: bool = False) -> str 
         options: dict[str, Verdict] = {ALL: "allow_once", EXACT: "allow_once", NEITHER: "reject_once"}
         if all(change.inferred for change in changes):
             del options[EXACT]
-        title = "Revert these files too?"
-        answer = await live.ask(Dialog("", "select", title, why, (*options,), verdicts=(*options.values(),)))
+        answer = await live.ask(
+            Dialog("", "select", "Revert these files?", why, tuple(options), verdicts=tuple(options.values()))
+        )
     return await live.recorder.use(step) if answer in (ALL, EXACT) else None
 
 

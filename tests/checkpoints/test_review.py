@@ -131,7 +131,7 @@ def test_changes_that_a_shell_commits_are_covered_and_files_that_git_ignored_are
     editor, session = chat(fake_home)
     commit = "git -c user.name=t -c user.email=t@example.invalid commit -qam second"
     editor.turn(session, script(bash(f"echo more >> clean; : > .gitignore; {commit}")))
-    command(editor, session, "/undo", "Revert these too")
+    assert "committed stays" in command(editor, session, "/undo", "Revert these too")
     assert contents(fake_home.project) == before
 
 
