@@ -14,13 +14,12 @@ from actors.errors import NeedsLogin, NotFound, Refused
 from actors.slash.approval import MEANINGS
 from actors.text import one_line
 from actors.view import Info, Json, Prompt
-from bridges.acp import handshake, options, params, questions, startup
+from bridges.acp import diagnostics, handshake, options, params, questions, startup
 from bridges.acp.call import Call
 from bridges.acp.jsonrpc import INVALID_PARAMS, NO_SUCH_METHOD, Response, RpcError
 from bridges.acp.peer import Peer
 from bridges.acp.prompts import prompt_of
 from bridges.acp.remote import is_remote
-from bridges.acp.status import commands_update
 from bridges.acp.thread import Thread
 from bridges.acp.threads import Threads
 
@@ -47,10 +46,6 @@ class Agent:
             "session/set_mode": self._set_mode,
             "session/set_model": self._set_model,
             "session/set_title": self._set_title,
-            "pi-acp/session": self._describe,
-            "pi-acp/state": self._state,
-            "pi-acp/commands": self._commands,
-            "pi-acp/reloadCommands": self._reload_commands,
         }
 
     async def restore(self) -> None:
@@ -62,8 +57,11 @@ class Agent:
             thread.close()
 
     async def take_request(self, call: Call) -> Json:
-        if method := self._methods.get(call.request.method.removeprefix("_")):
+        name = call.request.method.removeprefix("_")
+        if method := self._methods.get(name):
             return await method(call)
+        if diagnostic := diagnostics.METHODS.get(name):
+            return await diagnostic(await self._find(call))
         raise RpcError(NO_SUCH_METHOD, f"piact has no method {call.request.method!r}.")
 
     async def take_response(self, response: Response) -> None:
@@ -214,32 +212,3 @@ class Agent:
             raise RpcError(INVALID_PARAMS, "The title is empty. Give one with some text.")
         await (await self._find(call)).window.call("set_session_name", name=title)
         return {"title": title}
-
-    # pi-acp's diagnostics.
-
-    async def _describe(self, call: Call) -> Json:
-        thread = await self._find(call)
-        stored = thread.window.stored
-        return {
-            "sessionId": stored.id,
-            "cwd": stored.cwd,
-            "additionalDirectories": thread.folders,
-            "sessionFile": str(stored.path),
-        }
-
-    async def _state(self, call: Call) -> Json:
-        return {"state": await (await self._find(call)).window.call("get_state")}
-
-    async def _commands(self, call: Call) -> Json:
-        thread = await self._find(call)
-        commands = thread.status.commands(await thread.window.wake())
-        return {"source": "pi-rpc", "count": len(commands), "availableCommands": commands}
-
-    async def _reload_commands(self, call: Call) -> Json:
-        """pi reads its prompts, skills and extensions as it starts, so an idle one is started afresh."""
-        thread = await self._find(call)
-        if not thread.state.busy:
-            await thread.window.restart()
-        result = await self._commands(call)
-        self._peer.update(thread.id, commands_update(result["availableCommands"]))
-        return result

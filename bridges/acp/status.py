@@ -56,7 +56,10 @@ class Status:
         if not info.version:  # pi has not spoken yet, and the editor may know more from an earlier one
             return
         if self._changed("commands", (info.commands, asking)):
-            yield commands_update(self.commands(info, asking))
+            yield {
+                "sessionUpdate": "available_commands_update",
+                "availableCommands": self.commands(info, asking),
+            }
         chosen = (info.model, info.models, info.thinking, info.thinking_levels, self._approve)
         if self._changed("selectors", chosen):
             yield {"sessionUpdate": "config_option_update", "configOptions": self.selectors(info)}
@@ -126,10 +129,6 @@ class Status:
             self._card = self._card or f"status-{uuid.uuid4().hex}"
             title = "Status " + (code(statuses or widgets.strip().partition("\n")[0]) or "cleared")
             yield {"sessionUpdate": kind, **cards.note(self._card, title, widgets and fenced(widgets))}
-
-
-def commands_update(commands: list[Json]) -> Json:
-    return {"sessionUpdate": "available_commands_update", "availableCommands": commands}
 
 
 def _command(command: Command) -> Json:
