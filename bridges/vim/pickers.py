@@ -31,19 +31,21 @@ async def setting(window: Window, panel: Panel, what: str) -> None:
 
 
 async def conversation(window: Window, panel: Panel, cwd: str, query: str) -> None:
-    folder = cwd if Path(window.stored.cwd).is_relative_to(cwd) else window.stored.cwd
-    if found := await trio.to_thread.run_sync(_search, replace(window.launch, cwd=folder), query):
+    folders = [cwd] if Path(window.stored.cwd).is_relative_to(cwd) else [cwd, window.stored.cwd]
+    if found := await trio.to_thread.run_sync(_search, window.launch, folders, query):
         choices = [(_label(one, window.stored.id), {"id": one.id}) for one in found]
         panel.call("pick", "Conversations", "resume", choices)
     else:
         holding = f" holds {query!r}" if query else ""
-        panel.note(f"No conversation under {folder}{holding}.")
+        panel.note(f"No conversation under {' or '.join(folders)}{holding}.")
 
 
-def _search(launch: Launch, query: str) -> list[catalog.Summary]:
-    """The conversations in and under `launch.cwd` that hold every word, newest first. Blocks."""
+def _search(launch: Launch, folders: list[str], query: str) -> list[catalog.Summary]:
+    """The conversations in and under the folders that hold every word, newest first. Blocks."""
     words = query.casefold().split()
-    listed = catalog.page(launch, 0, MOST_SEARCHED if words else MOST_LISTED)
+    most = MOST_SEARCHED if words else MOST_LISTED
+    found = {one.id: one for cwd in folders for one in catalog.page(replace(launch, cwd=cwd), 0, most)}
+    listed = sorted(found.values(), key=lambda summary: summary.updated, reverse=True)
     return [summary for summary in listed if _holds(summary, words)][:MOST_LISTED]
 
 

@@ -121,14 +121,18 @@ class Reviewer:
         self._window, self._panel = window, panel
         self._review: Review | None = None
         self._step = ""  # names what is on screen, so that no verdict lands on a hunk that was not seen
+        self._in_turn = trio.StrictFIFOLock()
 
     async def handle(self, request: Request) -> None:
+        async with self._in_turn:
+            await self._handle(request)
+
+    async def _handle(self, request: Request) -> None:
         if self._panel.state.busy:
             return self._panel.call("say", "pi is still working. Wait for it, or :PiAbort.")
         first = request.do == "review" or self._review is None  # a new hub knows of no review
-        if not (first or request.id == self._step):
+        if not (first or request.do == "unjudge" or request.id == self._step):
             return
-        step, self._step = self._step, ""
         try:
             if first or self._review is None:
                 self._review = await trio.to_thread.run_sync(Review, self._window)
@@ -137,7 +141,6 @@ class Reviewer:
             else:
                 await self._review.judge(request.do == "keep", request.value)
         except Refused as error:
-            self._step = step
             return self._panel.call("say", brief(str(error).replace(self._folder + "/", ""), 1000))
         await self._show(self._review, first)
 

@@ -126,7 +126,8 @@ def test_a_focused_chat_stays_where_it_was_scrolled_and_another_follows(vim):
     vim.shows("w1299")
 
 
-def test_tab_completes_mentions_and_commands_and_enter_sends_the_word(vim):
+def test_tab_completes_mentions_and_commands_and_enter_sends_the_word(start):
+    vim = start(vimrc="if exists('+autocomplete') | set autocomplete | endif")
     (vim.folder / "a note.md").write_text("the note's text")
     vim.shows("stand-in/echo")
     vim.keys("/sess", "Tab")

@@ -22,7 +22,7 @@ def test_no_stray_key_answers_a_question(vim):
     assert vim.eval("[bufname(), mode()]") == ["__PiChat__", "i"]
     assert vim.status() == "? pi is asking (:PiAnswer)"
     vim.ex("PiAnswer maybe")
-    vim.ex("PiAnswer no")
+    vim.ex("PiAnswer n")
     vim.says("Answer: false")
 
 
@@ -110,6 +110,16 @@ def test_the_key_after_the_hub_opens_or_closes_a_popup_does_what_it_should(start
     vim.shows("Answer: false")  # by the screen, since to ask the editor takes a key
     vim.keys("Enter")
     vim.says("Echo: next")
+
+
+@pytest.mark.parametrize("program", ["vim"])
+def test_a_long_popup_takes_long_steps(vim):
+    vim.send({"dialog": {"method": "select", "title": "Which?", "options": [f"no{n}" for n in range(80)]}})
+    vim.says("┏ Which?")
+    vim.keys("C-a", "G", "C-u")
+    vim.shows("│ no69")
+    vim.keys("Enter")
+    vim.shows('Answer: "no69"')
 
 
 def test_the_reason_for_a_rejection_is_typed_at_once(start, home):

@@ -59,7 +59,8 @@ def test_hunks_are_kept_and_rejected_and_a_later_undo_takes_back_the_rest(start,
     review(vim, "main.txt (3 hunks) · file 1 of 1")
     assert vim.eval(f"[{DIFFS}, getline('.')]") == [[1, 1], "TWO"]
     press(vim, "X", "(2 hunks)")
-    press(vim, "u", "(3 hunks)")
+    press(vim, "X", "(1 hunk)")
+    press(vim, "uu", "(3 hunks)")
     assert b"TWO" in vim.file.read_bytes()
     press(vim, "]c X", "(2 hunks)")
     press(vim, "X", "(1 hunk)")

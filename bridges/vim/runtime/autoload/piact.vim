@@ -11,7 +11,7 @@ endfunction
 
 " `piact vim` ends up here, once the user's files have their windows.
 function! piact#launch() abort
-  autocmd VimEnter * ++once ++nested call piact#session#sweep() | PiOpen
+  autocmd VimEnter * ++once ++nested PiOpen
 endfunction
 
 function! piact#open(message) abort

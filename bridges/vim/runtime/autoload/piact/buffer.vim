@@ -68,7 +68,10 @@ function! s:dress() abort
     let &l:fillchars = &g:fillchars . (&g:fillchars ==# '' ? '' : ',') . 'eob: '
   endif
   let &l:statusline = panel.kind ==# 'chat'
-        \ ? ' %{PiChatStatusText()} %=%<%{PiChatStatusUsage()} %{PiChatStatusModel()}' : ' pi thinking'
+        \ ? ' %{PiChatStatusText()} %=%{PiChatStatusUsage()} %<%{PiChatStatusModel()}' : ' pi thinking'
+  if has('nvim') && &laststatus == 3  " only the current window has a status line
+    let &l:winbar = &l:statusline
+  endif
 endfunction
 
 function! piact#buffer#wipe(panel) abort

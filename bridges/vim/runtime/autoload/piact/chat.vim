@@ -13,6 +13,7 @@ function! piact#chat#current() abort
 endfunction
 
 function! piact#chat#create() abort
+  call piact#session#sweep()
   let file = exists('t:piact_file') ? remove(t:, 'piact_file') : piact#context#file()
   let chat = s:orphan(file)
   if empty(chat)

@@ -26,6 +26,9 @@ function! piact#prompt#attach() abort
     execute printf('inoremap <buffer> <expr> %s <SID>at_start() ? "" : "%s"', keys, keys)
   endfor
   setlocal omnifunc=piact#complete#omni
+  if exists('+autocomplete')  " its menu of words would take <Tab>, and hold up the transcript
+    setlocal noautocomplete
+  endif
   augroup piact_prompt
     autocmd! * <buffer>
     autocmd TextChanged,TextChangedI,TextChangedP,BufLeave <buffer> call piact#prompt#guard(b:piact)

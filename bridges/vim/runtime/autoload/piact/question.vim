@@ -47,11 +47,18 @@ function! piact#question#answer(chat, text, cancel) abort
       call popup_move(question.picker, {'pos': 'botright', 'line': &lines - 1, 'col': &columns})
     endif
   else
-    let at = index(question.choices, a:text)
-    let at = at >= 0 ? at : a:text =~# '^\d\+$' ? str2nr(a:text) - 1 : index(question.choices, a:text, 0, 1)
+    let at = s:choice(question.choices, a:text)
     return at >= 0 && at < len(question.choices) ? Answer(at)
           \ : piact#ui#say('Answer with one of: ' . join(question.choices, ', '))
   endif
+endfunction
+
+" By its label, its number, or a start that no other label has.
+function! s:choice(choices, text) abort
+  let starts = map(copy(a:choices), {_, label -> stridx(tolower(label), tolower(a:text)) == 0})
+  let found = [index(a:choices, a:text), a:text =~# '^\d\+$' ? str2nr(a:text) - 1 : -1,
+        \ index(a:choices, a:text, 0, 1), count(starts, 1) == 1 ? index(starts, 1) : -1]
+  return get(filter(found, 'v:val >= 0'), 0, -1)
 endfunction
 
 function! s:send(chat, question, value) abort
@@ -88,7 +95,8 @@ endfunction
 
 function! s:dress_form() abort
   setlocal bufhidden=hide
-  setlocal statusline=\ Enter\ answers,\ CTRL-C\ cancels:\ %<%{b:piact_asked[1].title}
+  let &l:statusline = (b:piact_asked[1].kind ==# 'input' ? '' : ' Esc, then')
+        \ . ' Enter answers, CTRL-C cancels: %<%{b:piact_asked[1].title}'
   nnoremap <buffer> <CR> <Cmd>call <SID>submit(0)<CR>
   nnoremap <buffer> <C-c> <Cmd>call <SID>submit(1)<CR>
   inoremap <buffer> <C-c> <Esc><Cmd>call <SID>submit(1)<CR>

@@ -1,6 +1,7 @@
 scriptencoding utf-8
 " Messages, pickers and scratch buffers, in each editor's own way.
 
+let s:MOTIONS = {'g': 'gg', 'G': 'G', "\<C-d>": '10j', "\<C-u>": '10k', "\<PageDown>": '10j', "\<PageUp>": '10k'}
 let s:picks = {}
 let s:last_pick = 0
 
@@ -50,10 +51,13 @@ function! piact#ui#picked(pick, index) abort
   call remove(s:picks, a:pick)(a:index)
 endfunction
 
-" Vim's own filter takes a space for a yes, and no numbers.
+" Vim's own filter takes a space for a yes, and knows no numbers and no long steps.
 function! s:filter(numbered, popup, key) abort
   if a:key =~# '^[1-9]$' && a:key <= a:numbered
     call popup_close(a:popup, +a:key)
+    return 1
+  elseif has_key(s:MOTIONS, a:key)
+    call win_execute(a:popup, 'normal! ' . s:MOTIONS[a:key])
     return 1
   endif
   return a:key ==# ' ' || popup_filter_menu(a:popup, a:key)
