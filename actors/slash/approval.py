@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import get_args
 
 import trio
@@ -41,7 +42,7 @@ async def approve(live: Live, mode: str) -> str:
     return f"Approvals: {mode}. {MEANINGS[mode]}."
 
 
-async def admit_call(live: Live, name: str, args: Json, kind: str) -> None:
+async def admit_call(live: Live, call: str, name: str, args: Json, kind: str) -> None:
     """Raises `Refused` with what the model should read. A write is asked about later, with its diff."""
     mode = mode_of(live.choices, live.config)
     if mode == "off" or (kind == "read" and mode != "all"):
@@ -53,24 +54,25 @@ async def admit_call(live: Live, name: str, args: Json, kind: str) -> None:
             shown, syntax = command, "sh"
         else:
             shown, syntax = json.dumps(args, indent=2, ensure_ascii=False), "json"
-        await _ask(live, name, f"Run {name}?", shown, syntax)
+        await _ask(live, name, Dialog("", "select", f"Run {name}?", shown, syntax=syntax, tool=call))
 
 
-async def admit_write(live: Live, diff: Diff) -> None:
+async def admit_write(live: Live, call: str, diff: Diff) -> None:
     if (mode := mode_of(live.choices, live.config)) == "read-only":
         raise Refused(READ_ONLY)
     if mode != "off" and "edits" not in _allowed(live):
         old, new = (None if text is None else File(text.encode(), 0) for text in (diff.before, diff.after))
         name = live.short(os.path.realpath(diff.path))  # a link may lead out of the project
         shown = await trio.to_thread.run_sync(files.unified, name, old, new)
-        await _ask(live, "edits", f"{'Change' if old else 'Create'} {name}?", shown, "diff")
+        title = f"{'Change' if old else 'Create'} {name}?"
+        await _ask(live, "edits", Dialog("", "select", title, shown, syntax="diff", tool=call, diff=diff))
 
 
 def _allowed(live: Live) -> list[str]:
     return live.choices.get("allowed", "").split("\n")
 
 
-async def _ask(live: Live, subject: str, title: str, shown: str, syntax: str) -> None:
+async def _ask(live: Live, subject: str, question: Dialog) -> None:
     if subject in _allowed(live):
         return
     always = f"Allow {subject} for this conversation"
@@ -80,9 +82,7 @@ async def _ask(live: Live, subject: str, title: str, shown: str, syntax: str) ->
         REJECT: "reject_once",
         EXPLAIN: "reject_once",
     }
-    answer = await live.ask(
-        Dialog("", "select", title, shown, tuple(options), syntax, tuple(options.values()))
-    )
+    answer = await live.ask(replace(question, options=tuple(options), verdicts=tuple(options.values())))
     if answer == always:
         await live.choose("allowed", "\n".join([*_allowed(live), subject]))
     elif answer == EXPLAIN and (reason := await live.ask(WHY_NOT)):

@@ -22,7 +22,7 @@ CONTEXT = 3  # lines
 async def call(live: Live, asked: Json) -> Json:
     """`kind` is `read` or `write` for pi's own such tools. Any other may do anything, as the shell may."""
     kind = "read" if is_tutor(live.stored) else asked["kind"]  # its guard lets through only tools that read
-    await approval.admit_call(live, asked["name"], asked["args"] or {}, kind)
+    await approval.admit_call(live, asked["call"], asked["name"], asked["args"] or {}, kind)
     if kind == "other":
         await live.warn_if_refused(live.recorder.before_shell(asked["call"]))  # it may be what frees the disk
     return {}
@@ -32,7 +32,7 @@ async def call(live: Live, asked: Json) -> Json:
 async def write(live: Live, asked: Json) -> Json:
     """An editor may save the file in pi's place."""
     id, diff = uuid.uuid4().hex, Diff(asked["path"], asked["before"], asked["after"])
-    await approval.admit_write(live, diff)
+    await approval.admit_write(live, asked["call"], diff)
     await live.recorder.before_write(os.path.realpath(diff.path), diff.before, diff.after)
     try:
         saved: str | bool | None = await live.conversation.ask(

@@ -26,7 +26,9 @@ def test_edits_asks_with_the_exact_diff_or_command_and_the_model_reads_a_reason(
     )
     question = editor.question()
     assert question["params"]["toolCall"]["title"] == "Change a.txt?"
-    assert "+new" in json.dumps(question) and path.read_text() == "old\n"
+    card = question["params"]["toolCall"]
+    assert card["toolCallId"] == editor.cards()[1]["toolCallId"] and path.read_text() == "old\n"
+    assert [(part["oldText"], part["newText"]) for part in card["content"]] == [("old\n", "new\n")]
     editor.choose(question, "Allow once")
     editor.choose(editor.question(), "Reject")
     question = editor.question()
