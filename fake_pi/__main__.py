@@ -16,7 +16,6 @@ def main() -> None:
     parser.add_argument("--version", action="version", version=VERSION)
     parser.add_argument("--mode", choices=["rpc"], required=True)
     parser.add_argument("--session", type=Path, metavar="FILE")
-    parser.add_argument("--session-dir", default=os.environ.get("PI_CODING_AGENT_SESSION_DIR"))
     parser.add_argument("--no-session", action="store_true")
     parser.add_argument(
         "-e", "--extension", metavar="FILE", help="act as piact's extension, whatever FILE is"
@@ -28,7 +27,7 @@ def main() -> None:
         elif options.session:
             session = Session(options.session.absolute())
         else:
-            session = Session.create(options.session_dir)
+            session = Session.create()
     except Refusal as error:
         sys.exit(f"Error: {error}")
     os._exit(asyncio.run(serve(session, extended=bool(options.extension))))  # a thread still holds stdin

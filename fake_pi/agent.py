@@ -28,7 +28,7 @@ class Agent:
     def __init__(self, wire: Wire, session: Session, *, extended: bool) -> None:
         self.wire, self.session = wire, session
         self.extension = Extension(wire, session.cwd, loaded=extended)
-        self.queues: dict[str, list[Json]] = {"steering": [], "followUp": []}
+        self.steering: list[Json] = []
         self.running: asyncio.Task[None] | None = None
         self._aborted = asyncio.Event()
 
@@ -38,7 +38,7 @@ class Agent:
         return chosen if chosen in MODELS else MODELS[0]
 
     def queued(self) -> Json:
-        return {name: [m["content"][0]["text"] for m in queue] for name, queue in self.queues.items()}
+        return {"steering": [message["content"][0]["text"] for message in self.steering], "followUp": []}
 
     def start(self, message: Json) -> None:
         self._aborted.clear()
@@ -60,7 +60,7 @@ class Agent:
             status, error = await self._attempt([])
         if attempt:
             self.wire.emit("auto_retry_end", success=not status, attempt=attempt, finalError=error)
-        while not self._aborted.is_set() and (waiting := self._take("steering") or self._take("followUp")):
+        while waiting := self._take():
             await self._attempt(waiting)
         self.running = None
         self.wire.emit("agent_settled", aborted=self._aborted.is_set())
@@ -71,7 +71,7 @@ class Agent:
         earlier = len(self.session.messages())
         while True:
             self.wire.emit("turn_start")
-            for message in incoming + (self._take("steering") if not incoming else []):
+            for message in incoming or self._take():
                 self._add(message)
             step = self._next_step()
             answer = await self._answer(step)
@@ -82,16 +82,16 @@ class Agent:
             self.wire.emit("turn_end", message=answer, toolResults=results)
             if "errorMessage" in answer:
                 break
-            incoming = [] if calls else self._take("steering") or self._take("followUp")
+            incoming = [] if calls else self._take()
             if not (calls or incoming):
                 break
         self.wire.emit("agent_end", messages=self.session.messages()[earlier:])
         return step.get("status", 0), answer.get("errorMessage")
 
-    def _take(self, queue: str) -> list[Json]:
-        if self._aborted.is_set() or not self.queues[queue]:
+    def _take(self) -> list[Json]:
+        if self._aborted.is_set() or not self.steering:
             return []
-        message = self.queues[queue].pop(0)
+        message = self.steering.pop(0)
         self.wire.emit("queue_update", **self.queued())
         return [message]
 

@@ -1,4 +1,4 @@
-"""pi's RPC commands, as far as piact uses them. Each public method of `Commands` is one."""
+"""pi's RPC commands that a turn needs. Each public method of `Commands` is one."""
 
 import json
 from pathlib import Path
@@ -33,12 +33,12 @@ class Commands:
         if not agent.running:
             agent.start(message)
             return {"disposition": "started"}
-        if not (behavior := request.get("streamingBehavior")):
+        if request.get("streamingBehavior") != "steer":  # piact keeps its follow-ups itself
             raise Refusal(
                 "Agent is already processing. "
                 "Specify streamingBehavior ('steer' or 'followUp') to queue the message."
             )
-        agent.queues["steering" if behavior == "steer" else "followUp"].append(message)
+        agent.steering.append(message)
         self._wire.emit("queue_update", **agent.queued())
         return {"disposition": "queued"}
 
@@ -70,8 +70,7 @@ class Commands:
 
     async def clear_queue(self, request: Json) -> Json:
         cleared = self._agent.queued()
-        for queue in self._agent.queues.values():
-            queue.clear()
+        self._agent.steering.clear()
         self._wire.emit("queue_update", **self._agent.queued())
         return cleared
 
@@ -89,7 +88,7 @@ class Commands:
             **({"sessionName": name} if name else {}),
             "autoCompactionEnabled": True,
             "messageCount": len(session.messages()),
-            "pendingMessageCount": sum(map(len, agent.queues.values())),
+            "pendingMessageCount": len(agent.steering),
         }
 
     def _level(self) -> str:

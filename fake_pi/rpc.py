@@ -28,14 +28,14 @@ async def serve(session: Session, *, extended: bool) -> int:
     loop.add_signal_handler(signal.SIGTERM, inbox.put_nowait, 128 + signal.SIGTERM)
     async with asyncio.TaskGroup() as handlers:  # commands overlap: an abort waits for its turn to end
         while isinstance(item := await inbox.get(), bytes):
-            handlers.create_task(_handle(item, commands, wire))
+            handlers.create_task(handle(item, commands, wire))
         await asyncio.sleep(0)  # answer what came just before the end
         wire.close()
         await commands.abort({})
     return item
 
 
-async def _handle(line: bytes, commands: Commands, wire: Wire) -> None:
+async def handle(line: bytes, commands: Commands, wire: Wire) -> None:
     try:
         request: Json = json.loads(line)
         name = str(request["type"])

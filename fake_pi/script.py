@@ -5,7 +5,6 @@ plays one step per model call, and "Done." once they run out. Every key of a ste
 
     think, text   streamed as reasoning and as the answer, a word per delta
     count         stream this many numbered deltas, "w0 w1 ...", with a newline after every twelfth
-    stamp         with count: each delta is "t<time.time_ns()> " instead, to measure latency
     last          one more delta, after those
     delay         seconds between deltas
     tools         [{"name": "bash", "args": {"command": "ls"}}, ...], called in parallel
@@ -28,7 +27,6 @@ script of its own.
 
 import json
 import re
-import time
 from collections.abc import Iterator
 from typing import Any
 
@@ -72,7 +70,6 @@ def deltas(step: Json) -> Iterator[tuple[str, str]]:
         for word in re.findall(r"\S+\s*|\s+", step.get(key, "")):
             yield kind, word
     for n in range(step.get("count", 0)):
-        word = f"t{time.time_ns()}" if step.get("stamp") else f"w{n}"
-        yield "text", word + ("\n" if n % 12 == 11 else " ")
+        yield "text", f"w{n}" + ("\n" if n % 12 == 11 else " ")
     if "last" in step:
         yield "text", step["last"]

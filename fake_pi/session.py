@@ -25,10 +25,13 @@ def _now() -> str:
 
 
 def _read(path: Path | None) -> list[Json]:
-    entries = []
-    for line in path.read_bytes().split(b"\n") if path and path.exists() else []:
+    entries, lines = [], path.read_bytes().split(b"\n") if path and path.exists() else []
+    for line in lines:
         with suppress(ValueError):  # a torn line
             entries.append(json.loads(line))
+    if path and entries and lines[-1]:  # pi ends such a line only here, and never as it appends
+        with path.open("ab") as file:
+            file.write(b"\n")
     return entries
 
 
@@ -54,11 +57,11 @@ class Session:
         self._on_disk = bool(stored)
 
     @classmethod
-    def create(cls, folder: str | None) -> "Session":
+    def create(cls) -> "Session":
         session = cls(None)
         project = re.sub(r"[/\\:]", "-", str(session.cwd).lstrip("/"))
         name = f"{re.sub('[:.]', '-', session.header['timestamp'])}_{session.header['id']}.jsonl"
-        session.path = Path(folder or agent_dir() / "sessions" / f"--{project}--", name)
+        session.path = agent_dir() / "sessions" / f"--{project}--" / name
         return session
 
     def append(self, kind: str, /, **fields: Any) -> None:
@@ -68,12 +71,8 @@ class Session:
         if self.path is None or not (self._on_disk or kind == "message"):
             return  # pi creates the file only with the first prompt
         self.path.parent.mkdir(parents=True, exist_ok=True)
-        with self.path.open("a+b") as file:
-            if size := file.tell():
-                file.seek(size - 1)
-                file.write((b"" if file.read(1) == b"\n" else b"\n") + encode(entry))
-            else:
-                file.write(b"".join(map(encode, [self.header, *self.entries])))
+        with self.path.open("ab") as file:
+            file.write(b"".join(map(encode, [entry] if file.tell() else [self.header, *self.entries])))
         self._on_disk = True
 
     def rewind(self, entry: str) -> None:

@@ -17,9 +17,11 @@ import fake_pi.agent
 from actors import processes, store
 from actors.launch import Launch
 from fake_pi.commands import Commands
-from fake_pi.rpc import _handle
+from fake_pi.rpc import handle
 from fake_pi.session import Refusal, Session
 from fake_pi.wire import Wire, text_blocks
+
+IN_MEMORY = "/dev/shm" if os.path.isdir("/dev/shm") else None  # a much quicker folder
 
 
 class Row:
@@ -224,7 +226,7 @@ class SimulatedPi(Row):
 
     async def _take(self, line, wire, task_status):
         task_status.started()
-        await _handle(line, self.commands, wire)
+        await handle(line, self.commands, wire)
 
 
 class Machine:
@@ -232,9 +234,7 @@ class Machine:
         self.random, self.pids, self.table, self.ran = random, itertools.count(1000), [], Counter()
         self.hub_is_dying = self.disk_is_full = False
         self.on_run = lambda pi: None
-        self.root = Path(
-            tempfile.mkdtemp(prefix="chaos", dir="/dev/shm" if os.path.isdir("/dev/shm") else None)
-        )
+        self.root = Path(tempfile.mkdtemp(prefix="chaos", dir=IN_MEMORY))
         self.state, self.project = self.root / "state/piact", self.root / "project"
         self.project.mkdir()
         (self.root / "pi").touch(0o700)

@@ -237,6 +237,15 @@ def test_a_tool_outlives_a_killed_pi_and_the_turn_continues_without_rerunning_it
     assert json.loads(path.read_bytes().splitlines()[-2])["type"] == "custom_message"
 
 
+def test_a_line_that_is_torn_while_pi_runs_takes_the_next_entry_with_it(pi, home):
+    pi.turn("hello")
+    [path] = home.session_files()
+    with path.open("a") as file:
+        file.write('{"type":"mess')
+    pi.data("set_session_name", name="Mine")
+    assert path.read_bytes().splitlines()[-1].startswith(b'{"type":"mess{"type":"session_info"')
+
+
 @pytest.mark.parametrize("status", [0, 143])
 def test_the_end_of_input_or_sigterm_ends_pi_and_its_tool(pi, home, status):
     pi.prompt(SLEEPER)
