@@ -11,8 +11,8 @@ from tests.support.hub import configure, status
 GROWTH = 1.1  # of the hub's memory, after the first tenth of a soak
 
 
-def soak(turns=2000, conversations=50, visit=4, open=10):
-    """One editor goes round the conversations, with the last few open: the hub holds those transcripts."""
+def soak(turns=2000, conversations=50, visit=4):
+    """One editor goes round the conversations and leaves them all open. Each visit wakes a parked pi."""
     with Home() as home:
         editor = Editor(home)
         sessions = [home.write_session(0) for _ in range(conversations)]
@@ -20,16 +20,15 @@ def soak(turns=2000, conversations=50, visit=4, open=10):
         for n in range(turns):
             steps = script(bash("seq 20"), {"count": 50, "last": f"end {n}"})
             place = n // visit % conversations
-            if n % visit == 0:
-                editor.call("session/close", sessionId=sessions[place - open])
+            if n == place * visit:
                 editor.load(sessions[place])
-                editor.forget()
             assert editor.turn(sessions[place], steps) == "end_turn"
             assert f"end {n}" in editor.text()
             editor.forget()
             if (n + 1) % (turns // 10) == 0:
                 home.model.log.unlink()
                 sizes.append(hub.memory_info().rss / 2**20)
+        assert len(status(home)["conversations"]) == conversations
         figures = f"hub RSS at each tenth, MB: {' '.join(f'{size:.1f}' for size in sizes)}"
         assert max(sizes) <= GROWTH * sizes[0], figures
         return f"{turns} turns over {conversations} conversations; {figures}"

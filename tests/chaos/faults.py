@@ -4,8 +4,9 @@ import trio
 
 from actors.errors import Expected
 from fake_pi.faults import JUNK
+from tests.chaos.world import OF_A_TURN
 
-TASKS = ("run", "prompt", "tool call", "dialog", "watchdog", "pipes", "request")
+TASKS = (*OF_A_TURN, "pipes")
 
 
 def pi_of(world, seat):
@@ -47,13 +48,7 @@ async def kill_actor(world, seat):
 
 async def kill_task(world, seat):
     """A run, or one of its children, raises at its next wait."""
-    session = world.hub.sessions.get(seat.chat.stored.id)
-    pending, found = [session.tree.task] if session and session.tree.task else [], []
-    while pending:
-        if (task := pending.pop()).name in TASKS:
-            found.append(task)
-        pending += [child for nursery in task.child_nurseries for child in nursery.child_tasks]
-    if found:
+    if found := [task for task in world.tasks_of(seat.chat) if task.name in TASKS]:
         task = world.random.choice(sorted(found, key=lambda task: task.name))
         world.story.append(f"    {task.name}")
         world.killed.add(task.name.split()[0])

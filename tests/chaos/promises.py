@@ -2,6 +2,8 @@
 
 import json
 
+from tests.chaos.world import OF_A_TURN
+
 MINE = "the user's own text\n"
 
 
@@ -21,6 +23,8 @@ def check_the_work(world):
     machine = world.machine
     for sent in world.sent.values():
         check_prompt(world, sent)
+    left = {task.name for chat in world.chats for task in world.tasks_of(chat)}.intersection(OF_A_TURN)
+    world.require(3, not left, f"{left} outlived their turn")
     world.require(3, not machine.living("tool"), "a tool outlived its turn")
     world.require(3, all(count == 1 for count in machine.ran.values()), f"a tool ran twice: {machine.ran}")
     world.require(4, not (wrong := world.asks & machine.ran.keys() - world.yes), f"{wrong} ran without a yes")

@@ -15,6 +15,7 @@ from tests.chaos.machine import Machine
 
 PROMPTLY = 6.0  # seconds; more than a cancel's grace, a restart's pause and a start together
 EVENTUALLY = 2000.0
+OF_A_TURN = ("run", "prompt", "tool call", "dialog", "watchdog", "request")  # tasks
 
 
 class Violation(AssertionError):
@@ -79,6 +80,13 @@ class World:
     def require(self, promise, holds, words):
         if not holds:
             self.violations.append(Violation(promise, words))
+
+    def tasks_of(self, chat):
+        session = self.hub.sessions.get(chat.stored.id)
+        pending = [session.tree.task] if session and session.tree.task else []
+        while pending:
+            yield (task := pending.pop())
+            pending += [child for nursery in task.child_nurseries for child in nursery.child_tasks]
 
     async def start_hub(self):
         async def live(task_status):
