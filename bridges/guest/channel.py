@@ -70,6 +70,8 @@ class Requests:
                 if (request := Request.model_validate(fields)).do == "companion":
                     self._questions.add(scope)
                 result = await self._handle(request, name)
+            if scope.cancelled_caught:
+                result = {"text": "The companion's answer was stopped."}
         except Refused as error:
             result = {"error": uncoloured(str(error))}
         except Exception as error:  # the relay would send the same line again, and again

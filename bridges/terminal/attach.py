@@ -58,7 +58,7 @@ def _keys_kept() -> Iterator[None]:
 
 
 def _pick(hub: Hub) -> str | None:
-    """Open conversations come first, from any folder, and then the ones stored for this folder."""
+    """Any folder's open conversations, those that ask or work first, and then this folder's stored ones."""
     hub.request("list")
     from prompt_toolkit.shortcuts import choice
 
@@ -67,7 +67,8 @@ def _pick(hub: Hub) -> str | None:
         raise Refused(reply.get("refused", "The hub was stopped."))
     stored = dict(reply["conversations"])
     options: list[tuple[str | None, str]] = []
-    for row in (control.ask("ps") or {}).get("conversations", ()):
+    rows = (control.ask("ps") or {}).get("conversations", [])[::-1]
+    for row in sorted(rows, key=lambda row: (row["state"] != "asking", row["state"] in ("idle", "parked"))):
         if row["editors"] or row["state"] != "parked":
             title = stored.pop(row["id"], None) or row["name"] or control.home_relative(row["folder"])
             options.append((row["id"], f"● {title} ({', '.join([row['state'], *row['editors']])})"))

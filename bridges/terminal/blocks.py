@@ -45,7 +45,7 @@ class Presenter:
         return event
 
     def _block(self, item: Item) -> Block:
-        block = Block(key=item.key, kind="notice", text="", start=0, rows=[], running=False)
+        block = Block(key=item.key, kind="info", text="", start=0, rows=[], running=False)
         match item:
             case User():
                 extras = [name for name, _ in item.attached] + [image.mime_type for image in item.images]
@@ -62,8 +62,7 @@ class Presenter:
                 block["kind"], block["running"] = "tool", item.status == "running"
                 block["rows"] = _tool(item, self._stored.cwd)
             case Notice():
-                block["kind"] = "notice" if item.level == "info" else "problem"
-                block["text"] = plain(item.text)
+                block["kind"], block["text"] = item.level, plain(item.text)
                 block["rows"] = _message(labels.MARKS[item.level], item.text, _LEVELS[item.level])
             case Draft():
                 block["kind"], block["text"] = "draft", item.text  # the input box pictures what it must

@@ -10,9 +10,10 @@ from typing import Literal
 import trio
 from pydantic import BaseModel
 
+from actors import slash
 from actors.client import Client, Window
 from actors.errors import NotFound, Refused
-from actors.view import Prompt
+from actors.view import Attachment, Prompt
 from bridges.link import Line, Link
 from bridges.terminal import choose
 from bridges.terminal.blocks import Presenter
@@ -28,6 +29,7 @@ class Request(BaseModel):
     turns: int = 1
     id: str = ""  # of a prompt or a dialog
     text: str = ""
+    piped: str = ""
     steer: bool = True
     value: bool | str | None = None
 
@@ -64,7 +66,7 @@ class Channel:
                     return await self._nursery.start(self._follow, request)  # type: ignore[no-any-return]
                 case "send":
                     self._owed[request.id] = line.number
-                    return await self._window.send(Prompt(request.id, request.text, steer=request.steer))
+                    return await self._window.send(await self._prompt(request))
                 case "list":
                     reply["conversations"] = await self._list()
                 case "wake":
@@ -83,6 +85,17 @@ class Channel:
                     pass
                 return
         await self.tell(reply, [line.number])
+
+    async def _prompt(self, request: Request) -> Prompt:
+        """Piped input goes below the text, unless a template would drop it, or take it for arguments."""
+        prompt = Prompt(request.id, request.text, steer=request.steer)
+        if not request.piped:
+            return prompt
+        name = slash.parse(request.text)[0]
+        commands = (await self._window.wake()).commands if name else ()
+        if any((command.name, command.source) == (name, "prompt") for command in commands):
+            return replace(prompt, attachments=(Attachment(request.piped, "piped input"),))
+        return replace(prompt, text=f"{request.text}\n\n{request.piped}")
 
     async def _list(self) -> list[tuple[str, str]]:
         await self._client.warm(self._client.launch)

@@ -9,16 +9,20 @@ from bridges.terminal.hub import Hub
 from bridges.terminal.protocol import Block, Question
 
 _FAILURES = {"cancelled": "The turn was cancelled.", "cut_off": "The answer is incomplete."}
+_SPOILT = "The output also holds an attempt that broke off, so it is not one whole answer. Ask again."
 
 
 def ask(target: list[str], question: str) -> int:
     """`target` is as `choose` takes it. It fails unless the answer is whole."""
-    if not (text := f"{question}\n\n{_piped()}".strip()):
+    text, piped = question.strip(), _piped().strip("\r\n")
+    if not text:
+        text, piped = piped.strip(), ""
+    if not text:
         raise Refused("The question is empty. Give it as an argument, or pipe it in.")
     with Hub() as hub:
         turn = Turn(hub, os.urandom(8).hex(), command=text.startswith("/"))
         hub.request("open", target=target)
-        hub.request("send", id=turn.id, text=text, steer=False)
+        hub.request("send", id=turn.id, text=text, piped=piped, steer=False)
         try:
             return turn.follow()
         except KeyboardInterrupt:
@@ -39,7 +43,8 @@ class Turn:
         self._command = command  # then a notice is the answer
         self._seen: dict[str, int] = {}  # how much of each block
         self._last = ("", "\n")  # the key and the text that were printed last
-        self._said = ""  # last, on standard error
+        self._error = ""  # the last that was printed
+        self._broke_off = False
 
     def follow(self) -> int:
         for event in self._hub:
@@ -54,23 +59,33 @@ class Turn:
                 self._answer(question)
             if outcome or "stopped" in event or event.get("unsent"):
                 reason, error = outcome or ("failed", event.get("refused", "The hub was stopped."))
-                self._print("", "")
-                if error and error == self._said:
-                    return 1
-                if reason != "done":
-                    raise Refused(error or _FAILURES[reason])
-                break
-        return 0
+                return self._end(reason, error)
+        return 1
+
+    def _end(self, reason: str, error: str) -> int:
+        answered = bool(self._last[0])
+        self._print("", "")
+        if error and error == self._error:
+            return 1
+        if reason != "done":
+            raise Refused(error or _FAILURES[reason])
+        if self._broke_off and not sys.stdout.isatty():
+            raise Refused(_SPOILT)
+        return int(bool(self._error) and not answered)  # an extension's command fails with only a notice
 
     def _show(self, block: Block) -> None:
         key, kind = block["key"], block["kind"]
         new = block["text"][max(self._seen.get(key, 0) - block["start"], 0) :]
         self._seen[key] = max(self._seen.get(key, 0), block["start"] + len(block["text"]))
-        if new and (kind == "answer" or (kind == "notice" and self._command)):
+        if new and (kind == "answer" or (kind == "info" and self._command)):
             self._print(key, new)
-        elif new and kind in ("notice", "problem"):
-            print(new, file=sys.stderr)
-            self._said = new
+        elif new and kind in ("info", "warning", "error"):
+            last_key, last_text = self._last
+            gap = "\n" if sys.stdout.isatty() and not last_text.endswith("\n") else ""
+            print(gap + new, file=sys.stderr)
+            if kind == "error":
+                self._error = new
+                self._broke_off |= key == f"{last_key.partition(':')[0]}:end"  # of the message just printed
 
     def _print(self, key: str, text: str) -> None:
         """Blocks are a blank line apart, and the last one ends its line."""

@@ -25,7 +25,7 @@ def settled(markdown: str) -> int:
 
 def own_words(text: str, style: str) -> Block:
     rows = [(style, line) for line in text.split("\n")]
-    return Block(key="", kind="notice", text="", start=0, rows=rows, running=False)
+    return Block(key="", kind="info", text="", start=0, rows=rows, running=False)
 
 
 class Scroll:

@@ -161,7 +161,7 @@ def test_the_companion_in_pis_own_terminal(home):
     pi.sees("\n **Str**eaming")
     sees(pi, "%1", "tutor working")
     pi.press("Escape")
-    pi.sees("Cancelled.")
+    assert "Error" not in pi.sees("answer was stopped.")
     sees(pi, "%1", "tutor idle")
     pi.command("/companion close")
     pi.sees("Closed pane %1")

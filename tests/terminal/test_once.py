@@ -2,13 +2,23 @@ import signal
 import subprocess
 import sys
 
-from tests.support.acp import Editor, kill_hub, piact
+from tests.support.acp import Editor, change_settings, kill_hub, piact
 from tests.support.home import DEADLINE, alive, bash, pid_in, require, script, wait_for
-from tests.support.ide import run
+from tests.support.ide import output_of, prompts, refusal, run
 from tests.support.screen import Screen
 
 HELD = bash("echo $$ > pid; until [ -e go ]; do sleep 0.05; done")
 CONFIRM = script({"dialog": {"method": "confirm", "title": "Sure?"}})
+TROUBLE = """
+let tries = 0;
+export default (pi) => {
+  pi.registerCommand("boom", { handler() { throw new Error("burst"); } });
+  pi.on("message_end", ({ message }) => {
+    if (message.content[0]?.text !== "Echo: twice" || tries++) return;
+    return { message: { ...message, stopReason: "error", errorMessage: "terminated" } };
+  });
+};
+"""
 
 
 def start(home, *args):
@@ -69,6 +79,17 @@ def test_a_failure_is_told_once_and_is_not_zero(fake_home):
     ):
         done = piact(fake_home, "attach", *args)
         assert done.returncode == 1 and done.stderr.count(words) == 1, done
+
+
+def test_on_the_real_pi_a_template_keeps_piped_input_and_a_spoilt_answer_fails(home):
+    (home.agent_dir / "prompts").mkdir()
+    (home.agent_dir / "prompts/commit.md").write_text("Describe $1.")
+    home.install_extension(TROUBLE)
+    change_settings(home, retry={"enabled": True, "baseDelayMs": 1})
+    output_of(home, "attach", "--ask", "/commit it", input="  -old\n  +new\n")
+    assert prompts(home.model.requests()[-1]) == ["Describe it.\n  -old\n  +new"]
+    assert "burst" in refusal(home, "attach", "--ask", "/boom")
+    assert "broke off" in refusal(home, "attach", "--ask", "twice")
 
 
 def test_a_commands_result_is_the_answer_and_a_question_needs_a_terminal(fake_home):
