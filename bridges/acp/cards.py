@@ -4,8 +4,9 @@ import os
 from dataclasses import dataclass
 
 from actors.text import code, fenced, one_line, uncoloured
-from actors.view import Json, Tool
+from actors.view import Diff, Json, Tool
 from bridges.acp.markup import bare, card_text, image_block
+from bridges.text import plain
 
 MAX_CONTENT = 20_000  # characters of output in a card
 _STATUSES = {"running": "in_progress", "done": "completed", "failed": "failed"}
@@ -47,13 +48,18 @@ class Cards:
         return self.terminals and tool.name in ("bash", "term")
 
     def announce(self, tool: Tool) -> Json:
-        card = self.progress(tool, "tool_call")
+        card = self.redraw(tool, "tool_call")
+        if self.is_terminal(tool):
+            card["_meta"] = {"terminal_info": {"terminal_id": tool.key, "cwd": self.cwd}}
+        if tool.name not in ("write", "edit"):  # their diffs say it better
+            card["rawInput"] = tool.args
+        return card
+
+    def redraw(self, tool: Tool, kind: str = "tool_call_update") -> Json:
+        card = self.progress(tool, kind)
         card["kind"], card["title"] = self._heading(tool)
         if self.is_terminal(tool):
             card["content"] = [{"type": "terminal", "terminalId": tool.key}]
-            card["_meta"] = {"terminal_info": {"terminal_id": tool.key, "cwd": self.cwd}}
-        elif tool.name not in ("write", "edit"):  # their diffs say it better
-            card["rawInput"] = tool.args
         return card
 
     def progress(self, tool: Tool, kind: str = "tool_call_update") -> Json:
@@ -74,7 +80,7 @@ class Cards:
         kind, verb, names = _LOOKS.get(tool.name) or _unknown(tool)
         values = {name: value for name in names.split() if isinstance(value := tool.args.get(name), str)}
         if kind == "execute":  # Zed shows this title as it is
-            return kind, uncoloured(" ".join(values.values())).strip() or verb
+            return kind, plain(" ".join(values.values())).strip() or verb
         if "path" in values or tool.name == "ls":
             path = self._absolute(values.get("path", "."))
             values["path"] = os.path.basename(path) if path == self.cwd else path.removeprefix(self.cwd + "/")
@@ -91,9 +97,8 @@ class Cards:
         return os.path.normpath(os.path.join(self.cwd, path))
 
     def _content(self, tool: Tool) -> list[Json]:
-        if diff := tool.diff:  # Zed drops the CRs of the new text only, and so would mark every line
-            old = diff.before and bare(diff.before)
-            return [{"type": "diff", "path": diff.path, "oldText": old, "newText": bare(diff.after)}]
+        if tool.diff:
+            return [diff_view(tool.diff)]
         content = []
         patch = tool.details.get("patch")  # all that an edit made outside piact has stored
         if output := uncoloured(patch if isinstance(patch, str) else tool.output):
@@ -103,6 +108,12 @@ class Cards:
                 rest = str(tool.details.get("fullOutputPath") or self.session_file)
                 content.append(card_text(f"This output is cut. The rest is in {code(rest)}."))
         return content + [{"type": "content", "content": image_block(image)} for image in tool.images]
+
+
+def diff_view(diff: Diff) -> Json:
+    """Zed drops the CRs of the new text only, and so would mark every line."""
+    old = diff.before and bare(diff.before)
+    return {"type": "diff", "path": diff.path, "oldText": old, "newText": bare(diff.after)}
 
 
 def _unknown(tool: Tool) -> tuple[str, str, str]:

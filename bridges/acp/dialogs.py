@@ -5,7 +5,7 @@ from itertools import zip_longest
 from actors.text import fenced, one_line
 from actors.view import Dialog, Json
 from bridges.acp import cards
-from bridges.acp.markup import prose
+from bridges.acp.markup import card_text, prose
 from bridges.text import plain
 
 
@@ -21,7 +21,10 @@ def card(dialog: Dialog) -> Json:
         body = f"{prose(rest)}\n\n{fenced(plain(dialog.message), dialog.syntax)}".lstrip()
     else:
         body = prose(f"{rest}\n{dialog.message}")
-    return cards.note(dialog.id, prose(one_line(title)) or "A question", body, "pending")
+    note = cards.note(dialog.id, prose(one_line(title)) or "A question", body, "pending")
+    if dialog.diff and (view := cards.diff_view(dialog.diff))["oldText"] != view["newText"]:
+        note |= {"kind": "edit", "content": [*([card_text(prose(rest))] if rest else ()), view]}
+    return note
 
 
 def answered(dialog: Dialog, value: str | bool | None) -> Json:
@@ -31,7 +34,7 @@ def answered(dialog: Dialog, value: str | bool | None) -> Json:
     return cards.closed(dialog.id, "completed" if value else "failed") | {"title": title}
 
 
-def permission(dialog: Dialog) -> Json:
+def permission(dialog: Dialog, card_id: str) -> Json:
     if dialog.kind == "confirm":
         choices = [("confirm", "Yes", "allow_once"), ("reject", "No", "reject_once")]
     else:
@@ -40,7 +43,7 @@ def permission(dialog: Dialog) -> Json:
         if not dialog.verdicts:
             choices.append(("reject", "Dismiss", "reject_once"))
     options = [{"optionId": id, "name": name, "kind": kind} for id, name, kind in choices]
-    return {"toolCall": card(dialog), "options": options}
+    return {"toolCall": card(dialog) | {"toolCallId": card_id}, "options": options}
 
 
 def elicitation(dialog: Dialog) -> Json:

@@ -7,7 +7,7 @@ from pydantic import BaseModel
 
 from bridges.acp.params import Initialize, Workspace
 
-Way = Literal["card", "form", "chat"]
+Way = Literal["card", "tool", "form", "chat"]
 
 
 @dataclass(slots=True)  # set for each item of a replay, where a model's checks cost
@@ -18,6 +18,7 @@ class Shown:
     recent: dict[str, int] = field(default_factory=dict)
     # Open cards: how much output was sent, and how it ended.
     cards: dict[str, tuple[int, str]] = field(default_factory=dict)
+    lent: dict[str, str] = field(default_factory=dict)  # tools whose cards show an approval, with its id
     newest: int = 0  # the latest item's time
     last: tuple[str, str] = ("", "")  # the kind and key of the last chunk, unless something has followed it
 

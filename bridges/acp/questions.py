@@ -92,10 +92,14 @@ class Questions:
         self._asked.in_chat = ""
 
     def _ask(self, dialog: Dialog) -> None:
-        if dialogs.is_choice(dialog):
+        if self._renderer.lend(dialog.tool, dialog.id):
+            self._request(
+                dialog, "session/request_permission", dialogs.permission(dialog, dialog.tool), "tool"
+            )
+        elif dialogs.is_choice(dialog):
             self._renderer.interrupted()
             self._post({"sessionUpdate": "tool_call", **dialogs.card(dialog)})
-            self._request(dialog, "session/request_permission", dialogs.permission(dialog), "card")
+            self._request(dialog, "session/request_permission", dialogs.permission(dialog, dialog.id), "card")
         elif self._peer.memo.editor.has("elicitation", "form"):
             self._request(dialog, "elicitation/create", dialogs.elicitation(dialog), "form")
         elif not self.in_chat:
@@ -116,7 +120,8 @@ class Questions:
         )
 
     def _settle(self, id: str) -> bool:
-        """Returns whether the dialog was on a card."""
+        """Returns whether the dialog was on a card of its own."""
+        self._post(*self._renderer.take_back(id))
         self._asked.answered.append(id)
         return self._asked.open.pop(id, None) == "card"
 
@@ -128,9 +133,10 @@ class Questions:
             self._peer.post(method="$/cancel_request", params={"requestId": self._request_id(id)})
         if way == "card":
             self._post(cards.closed(id))
+        self._post(*self._renderer.take_back(id))
 
     def _request_id(self, dialog: str) -> str:
         return f"{self._asked.opened_by}/{dialog}/{self._session}"
 
-    def _post(self, update: Json) -> None:
-        self._peer.update(self._session, update)
+    def _post(self, *updates: Json) -> None:
+        self._peer.update(self._session, *updates)

@@ -24,6 +24,7 @@ class Renderer:
         self._own = own  # starts the ids of this editor's prompts, which it shows by itself
         self._sent = dict.fromkeys(shown.cards, 0) | shown.recent  # characters, by key
         self._terminals = {key: Terminal(*mark) for key, mark in shown.cards.items()}
+        self._running: dict[str, Tool] = {}
 
     def replay(self, items: Iterable[Item]) -> Iterator[Json]:
         return chain.from_iterable(map(self._item, items))
@@ -73,6 +74,17 @@ class Renderer:
     def interrupted(self) -> None:
         """The editor now shows something else below the last chunk."""
         self._shown.last = ("", "")
+
+    def lend(self, key: str, dialog: str) -> bool:
+        """Let an approval take over its tool's card, if that is open."""
+        if key in self._running:
+            self._shown.lent[key] = dialog
+        return key in self._running
+
+    def take_back(self, dialog: str) -> Iterator[Json]:
+        return self.replay(
+            [tool for key, tool in self._running.items() if self._shown.lent.get(key) == dialog]
+        )
 
     def _item(self, item: Item) -> list[Json]:
         sent = self._sent.get(item.key)
@@ -130,7 +142,8 @@ class Renderer:
         terminal = self._terminals.pop(key, None) if announced else Terminal()
         meta = terminal.advance(tool) if terminal and looks.is_terminal(tool) else None
         if announced:
-            updates = [looks.progress(tool) | ({"_meta": meta} if meta else {})]
+            update = looks.redraw(tool) if self._shown.lent.pop(key, None) else looks.progress(tool)
+            updates = [update | {"_meta": meta} if meta else update]
         else:
             self.interrupted()
             updates = [looks.announce(tool)]
@@ -138,8 +151,9 @@ class Renderer:
                 updates.append({"sessionUpdate": "tool_call_update", "toolCallId": key, "_meta": meta})
         if tool.status == "running":
             self._terminals[key] = terminal = terminal or Terminal()
-            self._shown.cards[key] = terminal.mark
-        else:
+            self._running[key], self._shown.cards[key] = tool, terminal.mark
+        elif announced:
+            self._running.pop(key, None)
             self._shown.cards.pop(key, None)
         if plan := cards.plan(tool):
             updates.append(plan)

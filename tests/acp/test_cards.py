@@ -41,6 +41,7 @@ def tool(name, args=None, **fields):
         ("write", {"path": "../pp/a"}, "edit", "Write `/pp/a`"),
         ("edit", {"path": "a`b\nc"}, "edit", "Edit `` a`b c ``"),
         ("bash", {"command": "echo *a*\nls"}, "execute", "echo *a*\nls"),
+        ("bash", {"command": "ls \x1b]; rm a\x07"}, "execute", "ls ␛]; rm a␇"),
         ("term", {"action": "start", "name": "dev"}, "execute", "start dev"),
         ("find", {"pattern": "*.py", "path": "src"}, "search", "Find `*.py` in `src`"),
         ("grep", {"pattern": "a|b"}, "search", "Search for `a|b`"),

@@ -2,7 +2,7 @@ import pytest
 
 from bridges.acp.questions import QUEUED
 from tests.support.acp import FORMS, AcpError, Editor, kill_hub
-from tests.support.home import DEADLINE, bash, script, wait_for
+from tests.support.home import DEADLINE, bash, script, wait_for, write
 
 INPUT = {"method": "input", "title": "Which branch?", "placeholder": "main"}
 ASKS_FOR_TEXT = """export default (pi) => pi.on("tool_call", async (_, ctx) => ({ block: true,
@@ -33,6 +33,22 @@ def test_confirm_and_select_are_buttons_and_only_yes_is_yes(editor):
         assert answer in editor.said(turn)
         assert editor.cards()[0]["status"] == ("completed" if button in ("Yes", "green") else "failed")
         assert editor.cards()[0]["title"].endswith(f"? → {button or 'Dismiss'}")
+
+
+def test_an_approval_borrows_its_tools_card_and_gives_it_back(home):
+    editor = Editor(home)
+    editor.turn(session := editor.new_session(), "/approve edits")
+    turn = editor.prompt(session, script(write("a", "new\n"), bash("echo OUT")))
+    asked = []
+    for _ in range(2):
+        asked.append((question := editor.question())["params"]["toolCall"])
+        editor.choose(question, "Allow once")
+    turn.result(DEADLINE)
+    written, shell = editor.cards()
+    assert [card["toolCallId"] for card in asked] == [written["toolCallId"], shell["toolCallId"]]
+    assert asked[0]["content"] == written["content"] and written["content"][0]["newText"] == "new\n"
+    redrawn = [update["title"] for update in editor.updates("tool_call_update") if "title" in update]
+    assert redrawn == ["Write `a`", "echo OUT"] and shell["output"] == "OUT\n"
 
 
 def test_a_question_answered_in_another_editor_is_withdrawn(fake_home, editor):
