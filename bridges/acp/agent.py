@@ -159,9 +159,9 @@ class Agent:
     # Turns.
 
     async def _prompt(self, call: Call) -> Json:
-        blocks = params.Prompting.model_validate(call.request.params).prompt
+        link, blocks = self._peer.link, params.Prompting.model_validate(call.request.params).prompt
         async with self._threads.using(call.session, call.line.number) as thread:
-            prompt = await prompt_of(self._peer.link.name(call.line), blocks, is_remote(self._peer.link))
+            prompt = await prompt_of(link.name(call.line), blocks, thread.window.stored.cwd, is_remote(link))
             ended = await thread.send(call.line.number, prompt, call.arrived)
         outcome = await thread.outcome(ended)
         if outcome.reason == "failed":  # never the stop reason "refusal", for which Zed erases the prompt

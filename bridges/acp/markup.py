@@ -11,7 +11,8 @@ _PLAIN_BYTES = b"\t\n\r" + bytes(byte for byte in range(0x20, 0x100) if byte not
 _BLOCK = re.compile(r"^(`{3,})(\w*)\n(.*?)\n\1$", re.MULTILINE | re.DOTALL)
 _MARKUP = re.compile(
     r"""(?P<code>(?<!`)`[^`\n]+`(?!`))
-    | (?<!\S)(?P<path>/[^\s`]+/[^\s`]*[^\s`.,:;)])(?!`)  # Zed would turn the -- in pi's paths into a dash
+    # A path, or JSON. Zed would turn the -- in pi's paths into a dash, and curl the quotes.
+    | (?<!\S)(?P<literal>/[^\s`]+/[^\s`]*[^\s`.,:;)] | \{"[^`\n]*\})(?!`)
     | [\\`*<\[~|] | (?<![^\W_])_ | _(?![^\W_]) | &(?=\#?\w+;) | ^[\#>=] | -(?=-|$)""",
     re.MULTILINE | re.VERBOSE,
 )
@@ -50,7 +51,7 @@ def _quoted(markdown: str) -> str:
 def _protected(found: re.Match[str]) -> str:
     if found["code"]:
         return found[0]
-    return f"`{found[0]}`" if found["path"] else "\\" + found[0]
+    return f"`{found[0]}`" if found["literal"] else "\\" + found[0]
 
 
 def text_block(text: str) -> Json:

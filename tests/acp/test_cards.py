@@ -123,6 +123,7 @@ def test_prose_makes_no_link_image_heading_or_emphasis(text):
 
 def test_prose_keeps_paths_flags_and_names():
     assert markup.prose("See /a/--b--/c. Use --x on a_b") == "See `/a/--b--/c`. Use \\--x on a_b"
+    assert markup.prose('401: {"see":"https://a.example"}') == '401: `{"see":"https://a.example"}`'
 
 
 def test_a_terminal_gets_colours_and_no_other_control():

@@ -32,9 +32,23 @@ def test_mentions_images_and_folders_reach_the_model(home):
         IMAGE,
     )
     saw = home.model_saw()
-    for words in ("compare @Old chat with @a b.py", "THREAD-TEXT", "BLOB-TEXT", "/srv/library", "image/png"):
+    for words in (
+        "compare @Old chat with @a b.py:2-3",
+        "THREAD-TEXT",
+        "BLOB-TEXT",
+        "/srv/library",
+        "image/png",
+    ):
         assert words in saw
     assert "/a b.py, lines 2-3:\\n```\\nsecond\\nthird\\n```" in saw
+
+
+def test_a_mention_is_one_argument_of_a_prompt_file_and_has_its_path(home):
+    (home.agent_dir / "prompts").mkdir()
+    (home.agent_dir / "prompts/review.md").write_text("Review $1 with care.")
+    editor = Editor(home)
+    editor.turn(editor.new_session(), "/review ", embedded(f"file://{home.project}/docs/a%20b.md", text="x"))
+    assert "Review @docs/a b.md with care." in home.model_saw()
 
 
 def test_a_reloaded_thread_looks_as_it_did_live(home):
@@ -64,7 +78,7 @@ def test_a_reloaded_thread_looks_as_it_did_live(home):
     assert picture["content"][-1]["content"]["type"] == "image"
     assert editor.text(kind="agent_thought_chunk") == "Hmm."
     assert editor.text() == live.text() and "scripted provider failure" in editor.text()
-    link = {"type": "resource_link", "name": "b.py", "uri": "file:///b.py"}
+    link = {"type": "resource_link", "name": "/b.py", "uri": "file:///b.py"}
     assert [u["content"] for u in editor.updates("user_message_chunk")] == [
         {"type": "text", "text": typed},
         link,

@@ -40,6 +40,6 @@ def test_a_remote_editors_folder_files_and_programs_are_not_the_hosts(fake_home,
     saw = fake_home.model_saw()
     assert "THE HOST'S OWN" not in saw and "SENT ALONG" in saw and "on the user's own machine" in saw
     editor.load(session)
-    assert editor.updates("user_message_chunk")[0]["content"] == link
+    assert editor.updates("user_message_chunk")[0]["content"] == link | {"name": "a.py:1-1"}
     listed = editor.call("session/list", cwd="C:\\Users\\me")["sessions"]
     assert [found["sessionId"] for found in listed] == [session]
