@@ -21,6 +21,7 @@ STAMP = "2026-12-01T10:00:00.000Z"
 USAGE = {"input": 9, "output": 9, "cacheRead": 0, "cacheWrite": 0, "totalTokens": 18, "cost": {"total": 0}}
 NORMAL = ("C-\\", "C-n")
 CHAT, THINKING = "__PiChat__", "__PiChatThinking__"
+HELP = "set eventignore=FileType | help"  # some builds of the editors fail to highlight it
 SLEEP = bash("echo $$ > tool.pid; exec sleep 300")
 
 

@@ -5,7 +5,7 @@ import base64
 import pytest
 
 from tests.support.home import bash, edit, write
-from tests.support.vim import NORMAL, held, parallel
+from tests.support.vim import HELP, NORMAL, held, parallel
 
 ODD = 'é 100% #1 | it\'s "x" `touch ran`.txt'
 
@@ -111,7 +111,7 @@ def test_special_buffers_are_never_the_context_file(start):
     vim = start(None)
     vim.go_to_code()
     for command in (
-        "silent help",
+        HELP,
         "copen",
         "silent new scheme://x",
         "new | set buftype=nofile | silent file x",

@@ -13,7 +13,7 @@ from bridges.vim.editor import RUNTIME, launch
 from bridges.vim.options import Options
 from bridges.vim.setup import setup
 from tests.support.home import alive, bash, require
-from tests.support.vim import CHAT, NORMAL, THINKING
+from tests.support.vim import CHAT, HELP, NORMAL, THINKING
 
 ON_RUNTIMEPATH = f"set runtimepath+={RUNTIME}\n"
 
@@ -33,7 +33,7 @@ def test_setup_installs_a_package_once_and_removes_it(start, program, folder, mo
     assert vim.eval("[PiChatStatusText(), exists('*piact#open')]") == ["pi chat", 0]
     vim.keys("\\pi", "hi", "Enter")
     vim.says("Echo: hi")
-    vim.keys(*NORMAL, ":help piact-options", "Enter")
+    vim.keys(*NORMAL, f":{HELP} piact-options", "Enter")
     assert vim.eval("expand('%:t')") == "piact.txt"
     vim.quit()
     subprocess.run([vim.home.bin / "piact", "stop"], env=vim.env, capture_output=True, check=True)

@@ -97,9 +97,9 @@ def test_every_edit_of_the_transcript_is_undone_and_the_draft_kept(vim):
 
 
 def test_the_mark_cannot_be_deleted_and_insert_mode_starts_behind_it(vim):
-    vim.keys("ab", *["BSpace"] * 6, "C-w", "C-u", "c", "Home")
+    vim.keys("ab", *["BSpace"] * 6, "C-w", "C-u", "c", "Left", "Left")
     vim.becomes("col('.')", 5)
-    vim.keys("b", *NORMAL, "0", "i", "a", *NORMAL, "gg", "A", "d")
+    vim.keys("Left", "Left", "b", *NORMAL, "0", "i", "a", *NORMAL, "gg", "A", "d")
     assert vim.lines()[-2:] == ["", "❯ abcd"]
     vim.keys(*NORMAL, "cc", "new")
     vim.until(lambda: vim.lines()[-2:] == ["", "❯ new"], "the mark is back")

@@ -1,7 +1,7 @@
 """Closing, hiding and quitting."""
 
 from tests.support.home import alive, bash, pid_in
-from tests.support.vim import CHAT, NORMAL, SLEEP, THINKING, held
+from tests.support.vim import CHAT, HELP, NORMAL, SLEEP, THINKING, held
 
 
 def test_close_stops_the_turn_and_pi(vim):
@@ -54,7 +54,7 @@ def test_quitx_in_the_last_file_window_writes_and_exits(vim):
 
 def test_quitkeep_other_quits_leave_the_rest(vim):
     vim.go_to_code()
-    vim.keys(":split", "Enter", ":q", "Enter", ":help", "Enter", ":q", "Enter")
+    vim.keys(":split", "Enter", ":q", "Enter", f":{HELP}", "Enter", ":q", "Enter")
     assert vim.windows() == ["main.txt", CHAT, THINKING]
     vim.keys("C-w", "l", ":q", "Enter")
     vim.until(lambda: vim.windows() == ["main.txt"], "the thinking panel goes with the chat")

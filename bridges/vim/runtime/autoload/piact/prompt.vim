@@ -34,8 +34,9 @@ function! piact#prompt#attach() abort
     autocmd TextChanged,TextChangedI,TextChangedP,BufLeave <buffer> call piact#prompt#guard(b:piact)
     autocmd InsertLeave <buffer> call piact#prompt#guard(b:piact, 1)
     autocmd InsertEnter <buffer> call s:insert_entered()
-    " Without one of these, Vim runs <expr> mappings before it has inserted the keys that came just ahead.
-    autocmd InsertCharPre <buffer> :
+    " No CursorMovedI comes between keys that arrive together. And with no InsertCharPre, Vim would run <expr>
+    " mappings before it has inserted the keys that came just ahead.
+    autocmd InsertCharPre <buffer> call s:leave_mark()
     autocmd CursorMovedI <buffer> call s:moved()
   augroup END
 endfunction
@@ -108,7 +109,12 @@ function! s:moved() abort
   call piact#prompt#guard(b:piact)
   if line('.') <= len(b:piact.lines)
     stopinsert
-  elseif s:at_start() && col('.') <= len(s:MARK)
+  endif
+  call s:leave_mark()
+endfunction
+
+function! s:leave_mark() abort
+  if s:at_start() && stridx(getline('.'), s:MARK) == 0
     call cursor(0, len(s:MARK) + 1)
   endif
 endfunction
