@@ -201,10 +201,13 @@ class Conversation:
 
     async def _attach(self, orders: Mailbox[o.Order]) -> None:
         self._audience.dismiss()
+        old = self._tether.pi
         if lost := self._tether.attach(orders):
             if self._turns.submitted and self._turns.open:
-                await self._keeper.refresh(surely=True)
+                await self._keeper.read_after_crash()
                 self._turns.recover(lost.reason)
+            elif old.running and old.lost:  # in a turn that an extension began
+                self._translator.transcript.say(lost.reason, "error")
             self._translator.end_tools()
             if lost.final:
                 self._tether.fail(lost.reason)

@@ -7,7 +7,7 @@ from contextlib import suppress
 
 import trio
 
-from actors import describe, journal, reading, slash, store
+from actors import describe, interruption, journal, reading, slash, store
 from actors.audience import UNATTENDED
 from actors.checkpoints import history
 from actors.errors import NotFound, Refused
@@ -19,6 +19,10 @@ from actors.turns import Turns
 from actors.view import Info
 
 BEHIND = 1  # the modification time of a journal whose last save failed
+BRANCHED = (
+    "Another pi has gone on from an earlier point of this conversation, so the turns after it are now on "
+    "another branch. /tree in pi's terminal has them."
+)
 
 
 class Keeper:
@@ -50,8 +54,8 @@ class Keeper:
             self._take(found)
         if found and found.owed:
             files = [path for path in (self.stored.path, journal.path_of(self.stored.id)) if path.exists()]
-            await self.refresh()
             times = [path.stat().st_mtime for path in files]
+            await self.read_after_crash()
             if BEHIND in times or time.time() - max(times) > UNATTENDED:
                 self.turns.fail("This turn was interrupted, and was not continued. /retry does that.")
             self.turns.recover("piact restarted.")
@@ -71,9 +75,21 @@ class Keeper:
             return False
         translator, self.info = await trio.to_thread.run_sync(read)
         self._size = size
+        left_behind = not surely and self.turns.translator.arrived - translator.arrived
         news = self.turns.translator.adopt(translator)
+        if left_behind:
+            self.turns.translator.transcript.say(BRANCHED, "warning")
         self.turns.show_unsent()
         return news
+
+    async def read_after_crash(self) -> None:
+        prompts, outputs = (
+            {prompt.id for prompt in self.turns.journal.active},
+            self.turns.translator.outputs(),
+        )
+        with suppress(OSError):  # a full disk; pi then fills in a result of its own
+            await trio.to_thread.run_sync(interruption.record, self.stored, prompts, outputs)
+        await self.refresh(surely=True)
 
     def caught_up(self) -> None:
         """All that the file now holds came from our own pi."""

@@ -12,6 +12,7 @@ from actors.view import Diff, Draft, Image, Json, Level, Notice, Outcome, Text, 
 
 MAX_OUTPUT = 64_000  # characters of a tool's output; above the 50 KB to which pi cuts its own tools'
 _EXIT = re.compile(r"Command exited with code (\d+)\Z")
+_EMPTY = "The model's answer was empty. /retry asks it to go on."
 _CUT_OFF = "The answer was cut off at the model's output limit. /retry continues it."
 
 
@@ -38,6 +39,8 @@ class Translator:
                 self._begin(message)
             case wire.MessageEvent(type="message_end", message=message):
                 self._message(message)
+            case wire.Appended(entry=entry):
+                self._entry(entry)
             case wire.ToolEvent():
                 self._tool_event(record)
             case wire.Retry(attempt=attempt, max_attempts=most, delay_ms=delay):
@@ -88,6 +91,10 @@ class Translator:
         """That of a running tool call, or none."""
         return self._running.get(call, "")
 
+    def outputs(self) -> dict[str, str]:
+        """What each running call has printed so far."""
+        return {call: tool.output for call in self._running if (tool := self._tool(call))}
+
     def show_diff(self, call: str, diff: Diff) -> None:
         if tool := self._tool(call):
             self.transcript.put(replace(tool, diff=diff))
@@ -129,6 +136,8 @@ class Translator:
             case "toolResult":
                 self.outcome = None
                 self._result(message.tool_call_id, message, message.is_error)
+                if message.nested_calls:
+                    self._nested(at, message.nested_calls.calls)
             case "custom" | "hookMessage" if message.display:
                 put(Notice(self._key("custom"), at, message.text()))
             case "bashExecution":
@@ -147,10 +156,12 @@ class Translator:
                     put(item)
             elif block.type == "toolCall" and stop not in ("error", "aborted"):
                 self._call(block.id, at, block.name, block.arguments)
+        if stop == "stop" and not message.blocks():
+            put(Notice(f"{key}:end", at, _EMPTY, "warning"))
         if stop == "error":
             self.outcome = Outcome("failed", message.error_message or "The model's provider failed.")
             put(Notice(f"{key}:end", at, self.outcome.error, "error"))
-        elif stop == "length":
+        elif stop == "length" and not self._running:  # with a call, pi goes on by itself
             self.outcome = Outcome("cut_off")
             put(Notice(f"{key}:end", at, _CUT_OFF, "warning"))
         elif stop == "aborted":
@@ -171,6 +182,12 @@ class Translator:
     def _call(self, call: str, at: int, name: str, args: Any) -> None:
         self._running[call] = key = self._key(call)
         self.transcript.put(Tool(key, at, name, _object(args)))
+
+    def _nested(self, at: int, calls: list[wire.NestedCall]) -> None:
+        for call in calls:
+            if call.id not in self._uses:  # live, each had events of its own
+                self._call(call.id, at, call.name, call.arguments)
+                self._result(call.id, wire.Message(content=call.error), call.status != "ok")
 
     def _tool_event(self, event: wire.ToolEvent) -> None:
         tool = self._tool(event.tool_call_id)

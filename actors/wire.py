@@ -61,6 +61,20 @@ class Tag(Wire):
     attached: tuple[tuple[str, str], ...] = ()
 
 
+class NestedCall(Wire):
+    id: str
+    name: str
+    arguments: Any = None
+    status: str = ""
+    error: str = ""
+
+
+class NestedCalls(Wire):
+    """All that pi stores of the calls that one tool made, as codemode does."""
+
+    calls: list[NestedCall] = []
+
+
 @dataclass(slots=True)
 class Message:
     """A message of any role; also a tool's result, and a stored `custom_message`."""
@@ -77,6 +91,7 @@ class Message:
     command: str = ""
     output: str = ""
     exit_code: int | None = None
+    nested_calls: NestedCalls | None = None
     piact: Tag | None = None
 
     def blocks(self) -> list[Block]:
@@ -137,6 +152,16 @@ class ToolEvent(Wire):
     is_error: bool = False
 
 
+class Appended(Wire):
+    """What an extension stores as a turn ends has no other event."""
+
+    entry: Entry
+
+
+class Changed(Wire):
+    """The conversation's name or thinking level, perhaps at an extension's wish."""
+
+
 class RunEvent(Wire):
     type: Literal["agent_start", "agent_settled"]
 
@@ -195,9 +220,8 @@ class Delta:
     text: str
 
 
-Record = (
-    Delta | Response | MessageEvent | ToolEvent | RunEvent | Retry | Compaction | ExtensionError | UiRequest
-)
+Event = MessageEvent | ToolEvent | RunEvent | Appended | Changed | Retry | Compaction | ExtensionError
+Record = Delta | Response | UiRequest | Event
 
 _MODELS: dict[str, type[Wire]] = {
     "response": Response,
@@ -206,6 +230,9 @@ _MODELS: dict[str, type[Wire]] = {
     "tool_execution_start": ToolEvent,
     "tool_execution_update": ToolEvent,
     "tool_execution_end": ToolEvent,
+    "entry_appended": Appended,
+    "session_info_changed": Changed,
+    "thinking_level_changed": Changed,
     "agent_start": RunEvent,
     "agent_settled": RunEvent,
     "auto_retry_start": Retry,

@@ -48,6 +48,7 @@ def test_a_kill_mid_tool_ends_that_tool_and_spares_an_earlier_turns_server(home,
             os.kill(pids[victim], kind)
     assert turn.result(DEADLINE)["stopReason"] == "end_turn"
     assert editor.text().count("Continuing the turn") == 1 and "after the tool" in editor.text()
+    assert victims == "hub" or "may have partly run" in home.model_saw()  # a pi that lives aborts it
     assert not alive(tool) and not alive(pi) and (home.project / "runs").read_text() == "ran\n"
     assert alive(server := pid_in(home.project / "server.pid"))
     assert_goes_on(editor, session)
