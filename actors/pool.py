@@ -76,7 +76,8 @@ class Pool:
                     wanted = await trio.to_thread.run_sync(recipe.of, launch)
                     if not self._has(wanted):
                         self._discard()
-                        self._spare = Pi(spawn(wanted, None))
+                        if await trio.to_thread.run_sync(wanted.allows_spare):
+                            self._spare = Pi(spawn(wanted, None))
             case Spawned():
                 self._spare = Pi(message)
             case Take():

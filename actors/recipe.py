@@ -4,6 +4,7 @@ import hashlib
 import os
 import shutil
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import pairwise
 from pathlib import Path
@@ -17,6 +18,7 @@ INSTALL = "npm install -g @earendil-works/pi-coding-agent"
 _EXTENSION = Path(__file__).with_name("extension.mjs").read_bytes()
 _SETTINGS = ("settings.json", "models.json", "auth.json", "trust.json", "mcp.json", "extensions")
 _PACKAGES = ("npm/package-lock.json", "git")
+_CODE = (".js", ".ts", ".mjs", ".cjs")
 _MOST_FILES = 2000  # of one folder, which could be a whole repository
 
 Stamp = tuple[int, int] | None
@@ -36,6 +38,14 @@ class Recipe:
         """pi has been reinstalled."""
         return _stamp(self.command[0]) not in (self.program, None)
 
+    def allows_spare(self) -> bool:
+        """A spare's own session ends when it is taken or dropped, and an extension may commit at that."""
+        for file in self.files:
+            with suppress(OSError, ValueError):
+                if file.endswith(_CODE) and b"session_shutdown" in Path(file).read_bytes():
+                    return False
+        return True
+
 
 def of(launch: Launch) -> Recipe:
     if not os.path.isdir(launch.cwd):
@@ -44,8 +54,8 @@ def of(launch: Launch) -> Recipe:
     wanted = str(store.resolve(launch, name)) if "/" in name else name
     if not (program := shutil.which(wanted, path=launch.env.get("PATH", os.defpath))):
         raise Refused(
-            f"Cannot find `{name}`. Install pi with `{INSTALL}`, put it on the editor's PATH, "
-            f"or set pi_command in {places.config_file()}."
+            f"Cannot find `{name}`. Install pi with `{INSTALL}`, put it on the editor's PATH "
+            f"(for Zed, run `piact setup zed` again), or set pi_command in {places.config_file()}."
         )
     command = (program, *arguments, "--mode", "rpc", "-e", bundled("piact.mjs", _EXTENSION), *launch.args)
     env = {name: value for name, value in launch.env.items() if name not in places.MARKS}
@@ -77,9 +87,7 @@ def _files(root: Path) -> list[str]:
     found = [] if root.is_dir() else [str(root)]
     for count, (folder, subfolders, names) in enumerate(os.walk(root, followlinks=True)):
         subfolders[:] = [name for name in subfolders if name not in ("node_modules", ".git")]
-        found += [
-            f"{folder}/{name}" for name in names if name.endswith((".js", ".ts", ".mjs", ".cjs", ".json"))
-        ]
+        found += [f"{folder}/{name}" for name in names if name.endswith((*_CODE, ".json"))]
         if count + len(found) > _MOST_FILES:
             break
     return found

@@ -13,8 +13,8 @@ def main(warm: bool) -> int:
     """`warm`: an ACP relay started us, so its first thread will want our own folder and environment."""
     spare: Spawned | None = None
     with suppress(Refused, OSError):  # that thread tells the user
-        if warm and config.load().spare:
-            spare = spawn(recipe.of(own_launch()), None)
+        if warm and config.load().spare and (wanted := recipe.of(own_launch())).allows_spare():
+            spare = spawn(wanted, None)
     os.chdir("/")
     from bridges import daemon
 
