@@ -18,7 +18,10 @@ def uncoloured(text: str) -> str:
 
 
 def one_line(text: str, limit: int = 200) -> str:
-    line = " ".join(uncoloured(text[: limit * 8]).split())
+    return _cut(" ".join(uncoloured(text[: limit * 8]).split()), limit)
+
+
+def _cut(line: str, limit: int) -> str:
     return line if len(line) <= limit else line[: limit - 1] + "…"
 
 
@@ -27,7 +30,8 @@ def _ticks(text: str, least: int) -> str:
 
 
 def code(text: str, limit: int = 200) -> str:
-    line = one_line(text, limit)
+    """Spaces stay as they are, since they may be part of a path."""
+    line = _cut(" ".join(map(str.strip, uncoloured(text[: limit * 8]).strip().splitlines())), limit)
     ticks = _ticks(line, 1)
     pad = " " if "`" in line else ""  # keeps its own backticks apart from ours
     return f"{ticks}{pad}{line}{pad}{ticks}" if line else ""
