@@ -52,8 +52,7 @@ async def changeable(pi: Pi, info: Info) -> Info:
             command["name"],
             command.get("description") or "",
             command["source"],
-            command.get("argumentHint") or "",
-            (command.get("sourceInfo") or {}).get("path", ""),
+            path=(command.get("sourceInfo") or {}).get("path", ""),
         )
         for command in listed["commands"]
         if command["name"] != "piact"

@@ -120,8 +120,8 @@ class Driver:
                 case o.Stop():
                     leaving = self._ready
             if leaving and self._idle:
-                leaving = False
                 if await self._must_stay():
+                    leaving = False
                     await self._pool.tell(Stay(self._orders))
                 elif self._idle and self._orders.empty:
                     return
@@ -245,6 +245,8 @@ class Driver:
             match record:
                 case wire.RunEvent(type="agent_start") if not self._run:
                     (await self._running()).follow()
+                case wire.Changed() if self._ready and not self._run:
+                    self._errand(partial(describe.again, self._live))
                 case wire.UiRequest(method="setStatus", status_key="piact", status_text=str(text)):
                     await greeting.take_facts(self._live, wire.loads(text.encode()))
                 case wire.UiRequest(method=method) if method in dialogs.KINDS:

@@ -9,6 +9,9 @@ const bundle = (await fs.realpath(process.argv[1]).catch(() => "")).match(/^(.*\
 const load = (name) => import(pathToFileURL(`${bundle}/${name}`).href);
 const sdk = await (bundle ? load("index.js") : import("@earendil-works/pi-coding-agent"));
 
+// pi's short title leaves a run of NULs, at which psutil stops reading its environment on macOS.
+if (process.platform === "darwin") process.title = process.title.padEnd(1 << 16);
+
 const MAX_REQUEST = 127 << 20; // Python drops a longer line unread, and so would never answer
 
 // Fails closed: no answer is never a yes.
@@ -24,6 +27,13 @@ async function ask(ctx, request) {
 async function warm(api) {
   await (await fetch("data:,")).text();
   for (const name of await fs.readdir(`${bundle}/chunks`)) if (name.startsWith(api)) await load(`chunks/${name}`);
+}
+
+// Plain pi has written the file's last line. One more from us would leave its turns on an abandoned branch.
+async function overtaken({ sessionManager }) {
+  const text = await fs.readFile(sessionManager.getSessionFile() ?? "", "utf8").catch(() => "");
+  const last = text.slice(text.lastIndexOf("\n", text.length - 2)).match(/"id":"([^"]+)","parentId"/);
+  return last && !sessionManager.getEntry(last[1]);
 }
 
 export default function (pi) {
@@ -103,6 +113,10 @@ export default function (pi) {
     return { cancel: true };
   });
 
+  // An idle pi writes too: when it warms the provider's cache, and for extensions as it exits.
+  pi.on("cache_warming_decision", async (_, ctx) => await overtaken(ctx) ? { action: "stop" } : undefined);
+  pi.on("session_shutdown", async (_, ctx) => { if (await overtaken(ctx)) process.exit(); });
+
   pi.on("session_start", ({ reason }, { model }) => {
     if (reason === "startup" && bundle && model) warm(model.api).catch(() => {});
   });
@@ -112,8 +126,9 @@ export default function (pi) {
     for (const make of [sdk.createEditToolDefinition, sdk.createWriteToolDefinition]) {
       const tool = make(".");
       const source = pi.getAllTools().find(({ name }) => name === tool.name)?.sourceInfo.source;
-      if (source !== "builtin" || !pi.getActiveTools().includes(tool.name)) continue;
-      pi.registerTool({ ...tool, async execute(call, args, signal, update, ctx) {
+      if (source !== "builtin") continue;
+      // In order, or a command would overtake the edits of its message while they wait for Python.
+      pi.registerTool({ ...tool, defaultActive: false, executionMode: "sequential", async execute(call, args, signal, update, ctx) {
         let diff;
         const operations = {
           readFile: (path) => fs.readFile(path),

@@ -41,10 +41,11 @@ async def greet(live: Live) -> None:
 
 
 async def _keep_model(live: Live) -> None:
-    """pi restores the chosen model and thinking level only in a conversation that has a message."""
+    """pi restores the chosen model and thinking level only after a message, and its flags beat them."""
     chosen, _, level = live.choices.get("model", "").rpartition(" ")
     available = chosen in [model.id for model in live.info.models]
-    if available and not (await live.pi.call("get_state"))["messageCount"]:
+    flagged = {"--model", "--thinking"} & set(live.pi.recipe.command)
+    if available and (flagged or not (await live.pi.call("get_state"))["messageCount"]):
         await live.set_model(chosen, level)
         live.info = await describe.changeable(live.pi, live.info)
 

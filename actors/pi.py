@@ -17,7 +17,7 @@ from actors.subprocesses import Subprocess
 from actors.text import uncoloured
 from actors.view import Json
 
-EXIT_GRACE = 1.0
+EXIT_GRACE = 3.0  # for extensions' shutdown handlers, and a login that is being refreshed
 PIPE_SIZE = 1 << 20
 READ_SIZE = PIPE_SIZE // 4
 BURST_GAP = 0.001  # deltas that come closer together than this are a burst

@@ -51,7 +51,9 @@ class Run:
 
     def follow(self) -> None:
         """See through a run that an extension started."""
-        self._live.recorder.begin(uuid.uuid4().hex, "an extension's turn")
+        self.turn = uuid.uuid4().hex
+        self._pi.operate("expect", turn=self.turn, prompts=[])
+        self._live.recorder.begin(self.turn, "an extension's turn")
         self._hold(self._settle)
 
     async def observe(self, record: wire.Record) -> None:
@@ -143,6 +145,8 @@ class Run:
             return
         name = slash.parse(prompt.text)[0]
         sources = [c.source for c in self._live.info.commands if c.name == name]
+        if name == "piact":
+            raise Refused("/piact is for piact's own use. /help lists the commands here.")
         if not sources and slash.ONLY_IN_PI.fullmatch(name):
             raise Refused(f"/{name} works only in pi's own terminal. /help lists the commands here.")
         command = "extension" in sources
@@ -154,7 +158,8 @@ class Run:
                 parts += await supply(self._live, prompt)
             attached = [(part.name, part.uri) for part in parts if part.name]
             tag = {"id": prompt.id, "text": prompt.text, "attached": attached}
-            self._expected[prompt.id] = {"tag": tag, "context": [part.text for part in parts]}
+            context = [f"\n\n{part.text}" for part in parts]  # pi's terminal shows them with no gap
+            self._expected[prompt.id] = {"tag": tag, "context": context}
         await self._announce(prompt, command)
         images = [
             {"type": "image", "data": image.data, "mimeType": image.mime_type} for image in prompt.images
@@ -174,6 +179,8 @@ class Run:
             state = await self._pi.call("get_state")
             # An extension can hold up a cancelled compaction, and pi takes no prompt until that ends.
             if not state["isStreaming"] and not (self.aborted and state.get("isCompacting")):
+                if state.get("pendingMessageCount"):  # an extension's abort leaves them for the next turn
+                    self._pi.send("clear_queue")
                 return await self._live.warn_if_refused(self._live.recorder.end_turn())
             await settled.wait()
 
