@@ -158,7 +158,7 @@ class Run:
                 parts += await supply(self._live, prompt)
             attached = [(part.name, part.uri) for part in parts if part.name]
             tag = {"id": prompt.id, "text": prompt.text, "attached": attached}
-            context = [f"\n\n{part.text}" for part in parts]  # pi's terminal shows them with no gap
+            context = [f"\n{part.text}" for part in parts]  # pi's terminal shows them with no gap
             self._expected[prompt.id] = {"tag": tag, "context": context}
         await self._announce(prompt, command)
         images = [

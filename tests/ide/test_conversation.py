@@ -84,7 +84,7 @@ def test_a_steering_message_carries_the_selection_of_its_own_moment(chat):
     (chat.home.project / "go").touch()
     first.result(DEADLINE), second.result(DEADLINE)
     steered = prompts(chat.home.model.requests()[-1])[-1]
-    assert steered.startswith("and this\n### IDE Context") and "picked meanwhile" in steered
+    assert steered.startswith("and this\n\n### IDE Context") and "picked meanwhile" in steered
 
 
 def test_what_must_not_be_sent_is_not_and_the_user_hears_why(chat):
