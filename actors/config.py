@@ -33,7 +33,7 @@ def load() -> Config:
         return _parse(path.read_text(encoding="utf-8-sig"), path)
     except FileNotFoundError:
         return Config()
-    except (OSError, ValueError) as error:
+    except (OSError, ValueError, RecursionError) as error:
         raise Refused(f"Fix {path}, which must be TOML in UTF-8: {error}") from None
 
 

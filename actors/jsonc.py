@@ -22,7 +22,12 @@ class _Member:
 def loads(text: str) -> Any:
     """Raises `json.JSONDecodeError`, whose line is the file's own."""
     plain = _plain(text)
-    return json.loads(plain) if plain.strip() else {}
+    try:
+        return json.loads(plain) if plain.strip() else {}
+    except json.JSONDecodeError:
+        raise
+    except (ValueError, RecursionError):
+        raise json.JSONDecodeError("A value is too long, or nested too deeply", plain, 0) from None
 
 
 def put(text: str, path: tuple[str, ...], value: object) -> str:

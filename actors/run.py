@@ -148,7 +148,10 @@ class Run:
         if name == "piact":
             raise Refused("/piact is for piact's own use. /help lists the commands here.")
         if not sources and slash.ONLY_IN_PI.fullmatch(name):
-            raise Refused(f"/{name} works only in pi's own terminal. /help lists the commands here.")
+            raise Refused(
+                f"/{name} works only in pi's own terminal. Start, resume and fork conversations from your "
+                "editor; /help lists the commands here."
+            )
         command = "extension" in sources
         # Only a space ends a command's name for pi, which would give "/name\nmore" to the model.
         text = re.sub(r"\s", " ", prompt.text, count=1) if sources else prompt.text

@@ -46,10 +46,9 @@ def agent_dir(launch: Launch) -> Path:
 
 def settings_in(folder: Path) -> dict[str, Any]:
     try:
-        value = json.loads((folder / "settings.json").read_text("utf-8-sig", "replace"))
-    except (OSError, ValueError, RecursionError):
+        return _object((folder / "settings.json").read_bytes())
+    except OSError:
         return {}  # as pi does, which reports it
-    return value if isinstance(value, dict) else {}
 
 
 def settings(launch: Launch) -> dict[str, Any]:
@@ -122,10 +121,20 @@ def end_torn_line(stored: Stored) -> None:
             file.write(b"\n")
 
 
+def _object(text: bytes) -> dict[str, Any]:
+    try:
+        value = json.loads(text.decode("utf-8-sig", "replace"))
+    except (ValueError, RecursionError):
+        return {}
+    return value if isinstance(value, dict) else {}
+
+
 def copy(source: Stored, target: Stored) -> None:
     if source.path.exists():
-        first, _, rest = source.path.read_bytes().lstrip().partition(b"\n")
-        header = json.loads(first) | {"id": target.id, "cwd": target.cwd, "parentSession": str(source.path)}
+        with source.path.open("rb") as file:
+            found = next(filter(None, map(_object, file)), {})  # as pi does, skip what is not JSON
+            rest = file.read()
+        header = found | {"id": target.id, "cwd": target.cwd, "parentSession": str(source.path)}
         target.path.parent.mkdir(parents=True, exist_ok=True)
         replace_file(target.path, json.dumps(header).encode() + b"\n" + rest)
 

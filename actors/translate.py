@@ -176,7 +176,7 @@ class Translator:
         self.transcript.put(Notice(self._key("compaction"), at, f"Compacted the conversation{size}."))
 
     def _tool(self, call: str) -> Tool | None:
-        item = self.transcript.items.get(self.key_of(call))
+        item = self.transcript.items.get(self.key_of(call)) if call in self._running else None
         return item if isinstance(item, Tool) else None
 
     def _call(self, call: str, at: int, name: str, args: Any) -> None:

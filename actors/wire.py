@@ -7,12 +7,23 @@ from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
 from loguru import logger
-from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError, field_validator, with_config
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    FiniteFloat,
+    TypeAdapter,
+    ValidationError,
+    field_validator,
+    with_config,
+)
 from pydantic.alias_generators import to_camel
 from pydantic_core import PydanticUseDefault, from_json
 
 from actors.framing import MAX_LINE, Lines
 from actors.view import Json
+
+MAX_DEPTH = 200  # the fast parser's limit, and a little under the fast writer's
 
 
 def scrub(text: str) -> str:
@@ -26,10 +37,17 @@ def loads(line: bytes) -> Any:
         return from_json(line)
     except ValueError:  # the fast parser refuses lone surrogates, and deep nesting
         try:
-            value = json.loads(line.decode("utf-8-sig", "replace"))
-            return json.loads(scrub(json.dumps(value, ensure_ascii=False)))
+            return _tame(json.loads(line.decode("utf-8-sig", "replace")), MAX_DEPTH)
         except RecursionError:
             raise ValueError("nested too deeply") from None
+
+
+def _tame(value: Any, depth: int) -> Any:
+    if isinstance(value, dict):
+        return {scrub(key): _tame(inner, depth - 1) for key, inner in value.items()} if depth else "…"
+    if isinstance(value, list):
+        return [_tame(inner, depth - 1) for inner in value] if depth else "…"
+    return scrub(value) if isinstance(value, str) else value
 
 
 def dumps(value: object) -> bytes:
@@ -81,7 +99,7 @@ class Message:
 
     role: str = ""
     content: Annotated[list[Block] | str | None, Field(union_mode="left_to_right")] = None
-    timestamp: float = 0
+    timestamp: FiniteFloat = 0
     stop_reason: str = ""
     error_message: str | None = None
     tool_call_id: str = ""
@@ -117,7 +135,7 @@ class Entry:
     parent_id: str | None = None
     timestamp: str = ""
     message: Message | None = None
-    cwd: str = ""
+    cwd: Annotated[str, Field(pattern=r"^[^\x00]*$")] = ""
     name: str | None = None
     provider: str = ""
     model_id: str = ""
@@ -246,7 +264,7 @@ _MODELS: dict[str, type[Wire]] = {
 _REPEATS = (b'{"type":"agent_end"', b'{"type":"turn_end"')
 # Nearly every line is a delta, so a run of them is cut out of its lines and parsed as one string.
 _DELTA = re.compile(
-    rb'"assistantMessageEvent":\{"type":"(text|thinking)_delta","contentIndex":(\d+),'
+    rb'"assistantMessageEvent":\{"type":"(text|thinking)_delta","contentIndex":(\d{1,9}),'
     rb'"delta":"([^"\\]*(?:\\.[^"\\]*)*)"\}\}\Z'
 )
 
@@ -298,7 +316,7 @@ class Decoder:
                 return [Delta(event["type"] == "thinking_delta", int(event["contentIndex"]), text)]
         except ValidationError as error:
             return self._skip(f"a {error.title} with a bad {error.errors()[0]['loc']}")
-        except (ValueError, LookupError, TypeError, AttributeError):
+        except (ValueError, LookupError, TypeError, AttributeError, OverflowError):
             return self._skip(f"{len(line)} bytes that are no record")
         return []
 

@@ -6,10 +6,7 @@ from hypothesis import settings
 from tests.support.home import TOOLS, Home
 
 settings.register_profile("repeatable", derandomize=True, deadline=None, database=None)
-settings.register_profile(
-    "fuzz", max_examples=int(os.environ.get("EXAMPLES", 1)), deadline=None, print_blob=True
-)
-settings.load_profile("fuzz" if "EXAMPLES" in os.environ else "repeatable")
+settings.load_profile("repeatable")
 
 # Only finished installs: scripts/test stamps each one last.
 for folder, programs in (("conda", "bin"), ("npm", "node_modules/.bin")):

@@ -11,9 +11,9 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from mimetypes import guess_extension
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Annotated, Literal, NamedTuple
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from actors import journal, places, store
 from actors.checkpoints import files
@@ -26,7 +26,8 @@ MAX_AGE = 30 * DAY
 MAX_BYTES = 500 << 20  # for one conversation
 MAX_TOTAL = 2 << 30
 
-Kept = tuple[str, int] | None  # a text's hash and its mode; None if the file is absent
+Hash = Annotated[str, Field(pattern="^[0-9a-f]{64}$")]
+Kept = tuple[Hash, int] | None  # a text's hash and its mode; None if the file is absent
 
 
 class Signature(NamedTuple):
@@ -113,7 +114,7 @@ class History:
         path = self.folder / "index.json"
         try:
             self.index = Index.model_validate(json.loads(path.read_bytes())) if path.exists() else Index()
-        except ValueError:
+        except (ValueError, RecursionError):
             raise Refused(
                 f"Cannot read {path}. Upgrade piact, or remove it and lose these checkpoints."
             ) from None

@@ -10,6 +10,7 @@ from typing import Any, Literal
 import trio
 from pydantic import BaseModel
 
+from actors import wire
 from actors.errors import Refused
 from actors.view import Json
 from bridges.link import Link
@@ -74,14 +75,14 @@ def parse(data: bytes | None) -> Request:
     if data is None:
         raise Refused("That was too large to send. Put it in a file, and mention the file.")
     try:
-        fields = json.loads(data.decode(errors="replace"))
+        fields = wire.loads(data)
         if (theirs := fields["version"]) != VERSION:
             raise Refused(
                 f"The plugin (protocol {theirs}) does not match piact (protocol {VERSION}). "
                 "Update the older one, or run `piact setup vim` (or nvim). Then restart the editor."
             )
         return Request.model_validate(fields)
-    except (ValueError, LookupError, TypeError, RecursionError):
+    except (ValueError, LookupError, TypeError):
         raise Refused("piact could not read a request of the plugin's. Restart the editor.") from None
 
 

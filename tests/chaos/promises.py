@@ -1,7 +1,5 @@
 """The checks of a whole schedule. `users` has those that belong to one action."""
 
-import json
-
 from tests.chaos.world import OF_A_TURN
 
 MINE = "the user's own text\n"
@@ -39,8 +37,9 @@ def check_the_work(world):
 
 def check_prompt(world, sent):
     id, outcome, path = sent.prompt.id, sent.outcome, sent.chat.stored.path
-    entries = map(json.loads, path.read_bytes().splitlines() if path.exists() else ())
-    arrivals = sum(entry.get("message", {}).get("piact", {}).get("id") == id for entry in entries)
+    lines = path.read_bytes().splitlines() if path.exists() else ()
+    tags = [entry.message.piact for entry in reading.entries(lines) if entry.message]
+    arrivals = sum(tag.id == id for tag in tags if tag)
     world.require(2, arrivals <= 1, f"{id} ran {arrivals} times")
     if not outcome:
         return

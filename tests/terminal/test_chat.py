@@ -196,7 +196,7 @@ def test_ps_watch_shows_a_turns_tasks_as_they_come_and_go(fake_home):
 def test_looking_at_another_editors_conversation_does_not_start_its_pi(fake_home):
     zed = Editor(fake_home, OWNER="zed")
     session = fake_home.write_session(turns=1)
-    zed.cancel(session)  # opens it, and leaves it parked
+    zed.call("pi-acp/session", sessionId=session)  # opens it, and leaves it parked
     assert zed.turn(session, "overtaken by that cancel") == "cancelled"
     wait_for(lambda: "zed" in piact(fake_home, "ps").stdout, "the editor has it open")
     Screen(fake_home, f"piact attach {session}").sees("answer 0.", "2 windows")
