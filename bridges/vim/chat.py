@@ -69,7 +69,7 @@ class Chat:
     async def handle(self, request: Request, name: str) -> None:
         """`name` is the same if the request comes twice."""
         await self._follow(request)
-        match request.do:
+        match "new" if (request.do, request.text) == ("send", "/new") else request.do:  # as in pi's terminal
             case "sync" | "file":
                 pass
             case "resume" if request.id == self.window.stored.id:
@@ -100,6 +100,10 @@ class Chat:
                 await self._background(self._reviewer.handle, request)
             case "model" | "effort":
                 await self._background(pickers.setting, self.window, self.panel, request.do)
+            case "sessions" | "new" if request.companion:
+                raise Refused(
+                    "The companion has one conversation for each folder. :PiClear starts it afresh."
+                )
             case "sessions":
                 await self._background(
                     pickers.conversation, self.window, self.panel, request.cwd, request.text
@@ -251,8 +255,8 @@ class Chat:
         await self._leave()
         if id:
             with suppress(NotFound):
-                await (await self._client.open(launch, id)).archive()
-                archived = id
+                await (own := await self._client.open(launch, id)).archive()
+                archived = own.stored.id
         await self._find_or_create(id, NEW, fresh=True)
         if archived not in ("", shown):
             owner = self._request.file if self._options.per_file else ""

@@ -114,7 +114,7 @@ class Panel:
                 self.call("patch", name, *patch)
                 drawn += len(patch.lines)
         info = self.state.info
-        commands = [(command.name, brief(command.description, 60)) for command in info.commands]
+        commands = [(one.name, brief(one.description, 60), one.source == "builtin") for one in info.commands]
         self._tell("words", commands, [model.id for model in info.models], info.thinking_levels)
         text = self.status.text(state, now, self.hidden)
         self._tell("status", text, brief(info.model), labels.usage(info))

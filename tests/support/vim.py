@@ -142,6 +142,12 @@ class Editor:
         self.keys(*[*keys, "Enter"] if number else ["Escape"])
         self.until(lambda: not re.search("┌|Type number", self.screen()), "the picker closes")
 
+    def confirm(self, question, key):
+        """Answer a prompt of the editor's own. It would swallow a key that came right behind."""
+        self.shows(question)
+        self.keys(key)
+        self.until(lambda: question not in self.screen(), "the prompt goes")
+
     def send(self, *steps, words=""):
         self.ex(f"PiSend {words} {script(*steps) if steps else ''}")
 

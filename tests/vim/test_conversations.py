@@ -9,6 +9,7 @@ import subprocess
 import psutil
 
 from bridges.vim.conversations import id_for
+from bridges.vim.editor import RUNTIME
 from tests.support.home import alive, bash, pid_in
 from tests.support.vim import NORMAL, SLEEP, held, store
 
@@ -37,11 +38,24 @@ def test_conversations_are_named_forked_started_and_picked(vim):
     vim.says("pi chat: new session")
     vim.ex("PiSessions search oysters")
     vim.says("holds 'oysters'")
+    vim.ex("PiSend /new")
+    vim.until(lambda: "oysters" not in vim.chat(), "pi's own command starts one too")
     vim.ex("PiSessions")
     vim.shows("Tusks")
     vim.pick(2)
     vim.says("❯ the walrus")
     assert "carpenter" not in vim.chat()
+
+
+def test_the_companion_opens_alone_and_has_one_conversation(start, program, home):
+    vim = start(home=home, command=[program], vimrc=f"set runtimepath+={RUNTIME}")
+    vim.ex("PiCompanion the walrus")
+    vim.shows("Echo: the walrus")
+    vim.ex("PiSessions")
+    vim.shows("The companion has one conversation")
+    vim.ex("PiClear")
+    vim.becomes("getline(1)", "pi companion: new session")
+    assert not re.search("walrus|Archived", vim.screen())
 
 
 def test_each_tab_has_a_chat_of_its_own(vim):
@@ -201,6 +215,7 @@ def test_the_next_pi_has_the_editors_environment_of_the_time(start):
     vim.quit()
     vim.until(lambda: not alive(pi), "pi ends")
     vim = start(env={"FOO": "new"})
+    vim.says("Ω")
     assert value() == "new"
     vim.ex("let $FOO = 'newer' | PiRestart")
     vim.says("pi restarted")

@@ -123,11 +123,13 @@ def test_special_buffers_are_never_the_context_file(start):
 
 def test_unsaved_changes_are_asked_about_and_cancel_keeps_the_prompt(vim):
     vim.go_to_code()
-    vim.keys("x", ":PiOpen", "Enter", "look")
+    vim.shows("stand-in/echo")
+    vim.keys("x", ":PiSend /session", "Enter")
+    vim.shows("ℹ Conversation:")  # with no question, since the model is not told
+    vim.keys(":PiOpen", "Enter", "look")
     for key, sent, on_disk in (("c", 0, "one"), ("n", 1, "one"), ("y", 2, "ne")):
         vim.keys(*["again"] * (key == "y"), "Enter")
-        vim.shows("main.txt has unsaved changes")
-        vim.keys(key)
+        vim.confirm("main.txt has unsaved changes", key)
         vim.until(lambda: vim.chat().count("Echo:") == sent, "the prompt is answered")  # noqa: B023
         assert vim.draft() == ("" if sent else "look") and vim.file.read_text().split()[0] == on_disk
 

@@ -168,14 +168,20 @@ def test_a_chat_below_leaves_room_for_the_file(start):
     assert vim.eval("map([1, 2, 3], '[winheight(v:val), winwidth(v:val)]')") == [[9, 80], [12, 53], [12, 26]]
 
 
+def test_the_files_share_what_the_chat_leaves_and_the_chat_follows_a_resize(start, program):
+    vim = start(command=["piact", program, "-O", "b.txt"], size=(150, 40))
+    vim.becomes("map([1, 2, 3], 'winwidth(v:val)')", [44, 44, 60])
+    vim.tmux("resize-window", "-x", "80", "-y", "20")
+    vim.becomes("[winwidth(3), winheight(4)]", [40, 6])
+
+
 def test_a_refused_quit_keeps_the_panels(start):
     vim = start(vimrc="set confirm")
     vim.go_to_code()
     for answer in "cy":
         assert vim.windows() == ["main.txt", CHAT, THINKING]
         vim.keys("x", ":q", "Enter")
-        vim.shows("Save changes")
-        vim.keys(answer)
+        vim.confirm("Save changes", answer)
     vim.until(lambda: not alive(vim.pid), "the editor exits")
 
 

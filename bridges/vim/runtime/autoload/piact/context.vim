@@ -33,14 +33,16 @@ function! piact#context#buffer(path) abort
   return empty(found) ? -1 : found[0].bufnr
 endfunction
 
-" pi reads the disk, so deal with unsaved changes in the context file. Returns whether to go on and send.
-function! piact#context#settle(chat) abort
+" The model reads the disk, so deal with unsaved changes in the context file, unless `text` is one of piact's own
+" commands. Returns whether to go on and send.
+function! piact#context#settle(chat, text) abort
   call piact#context#track(a:chat)
   if a:chat.file ==# ''
     let a:chat.file = piact#context#file()
   endif
   let buffer = piact#context#buffer(a:chat.file)
-  if !piact#option('context_file') || !getbufvar(buffer, '&modified', 0)
+  let is_ours = index(map(copy(a:chat.commands), {_, c -> c[2] ? '/' . c[0] : 0}), matchstr(a:text, '^\S*')) >= 0
+  if is_ours || !piact#option('context_file') || !getbufvar(buffer, '&modified', 0)
     return 1
   endif
   let name = strtrans(fnamemodify(a:chat.file, ':t'))

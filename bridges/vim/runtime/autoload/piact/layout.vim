@@ -5,6 +5,7 @@ function! piact#layout#watch() abort
     autocmd!
     " Windows may not be changed in the middle of the command that fires these.
     autocmd BufEnter,BufWinEnter,BufWinLeave,BufFilePost,WinClosed,TabEnter * call s:settle_soon()
+    autocmd VimResized * call s:refit()
     autocmd QuitPre * ++nested call s:quitting()
     autocmd BufFilePre * ++nested if exists('g:SessionLoad') | call piact#session#make_way() | endif
   augroup END
@@ -15,21 +16,15 @@ function! piact#layout#show(panel) abort
   if piact#buffer#window(a:panel)
     return 1
   endif
-  let below = index(['split', 'new'], piact#option('split')) >= 0
-  let vertical = a:panel.kind ==# 'chat' && !below
-  let room = vertical ? &columns : &lines
-  let size = piact#option(a:panel.kind ==# 'chat' ? 'width' : 'thinking_height')
-  let size = float2nr(size <= 0 ? room * 0.3 : size < 1 || size is 1.0 ? room * size : size)
-  " The default size is most of a narrow screen's width, and more than most screens' height.
-  let spare = !vertical ? 8 : exists('g:pi_chat_width') ? 20 : 40
-  let size = max([1, size > room - spare ? room / 2 : size])
+  let [vertical, size] = s:size(a:panel)
   let [here, before] = [win_getid(), win_getid(winnr('#'))]
   " Panels share the chat's strip of the screen where a second strip would squeeze the file.
   let chat = get(filter(map(piact#chat#all(), 'piact#buffer#window(v:val.chat)'), 'v:val'), 0)
+  let sharing = chat && (a:panel.kind ==# 'chat' || s:below() && winheight(chat) + size > &lines * 0.6)
   try
-    if chat && (a:panel.kind ==# 'chat' || below && winheight(chat) + size > room * 0.6)
+    if sharing
       noautocmd call win_gotoid(chat)
-      execute 'keepalt belowright' (below ? winwidth(0) / (a:panel.kind ==# 'chat' ? 2 : 3) . 'vsplit' : 'split')
+      execute 'keepalt belowright' (s:below() ? winwidth(0) / (a:panel.kind ==# 'chat' ? 2 : 3) . 'vsplit' : 'split')
     else
       execute 'keepalt botright' size . (vertical ? 'vsplit' : 'split')
     endif
@@ -40,9 +35,38 @@ function! piact#layout#show(panel) abort
   endtry
   call piact#buffer#enter(a:panel)
   execute 'setlocal' (vertical ? 'winfixwidth' : 'winfixheight')
+  if &equalalways && !sharing  " a split of a given size takes it all from the nearest window
+    wincmd =
+  endif
   noautocmd call win_gotoid(before)
   call win_gotoid(here)
   return 1
+endfunction
+
+function! s:below() abort
+  return index(['split', 'new'], piact#option('split')) >= 0
+endfunction
+
+" Whether the panel's strip is at the side, and its width or else its height.
+function! s:size(panel) abort
+  let vertical = a:panel.kind ==# 'chat' && !s:below()
+  let room = vertical ? &columns : &lines
+  let size = piact#option(a:panel.kind ==# 'chat' ? 'width' : 'thinking_height')
+  let size = float2nr(size <= 0 ? room * 0.3 : size < 1 || size is 1.0 ? room * size : size)
+  " The default size is most of a narrow screen's width, and more than most screens' height.
+  let spare = !vertical ? 8 : exists('g:pi_chat_width') ? 20 : 40
+  return [vertical, max([1, size > room - spare ? room / 2 : size])]
+endfunction
+
+function! s:refit() abort
+  for window in filter(s:windows(), {_, id -> !empty(getwinvar(id, 'piact'))})
+    let panel = getwinvar(window, 'piact')
+    let [vertical, size] = s:size(panel)
+    " A panel that has no strip of its own is left to Vim.
+    if vertical ? winwidth(window) < &columns : panel.kind ==# 'chat' || winwidth(window) == &columns
+      execute (vertical ? 'vertical' : '') win_id2win(window) . 'resize' size
+    endif
+  endfor
 endfunction
 
 function! piact#layout#hide(panel) abort

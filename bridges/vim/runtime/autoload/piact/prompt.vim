@@ -169,7 +169,7 @@ endfunction
 
 function! piact#prompt#send(chat, text, range) abort
   let text = substitute(substitute(a:text, '\r\n\=', "\n", 'g'), '^\%(\s*\n\)\+\|\%ufeff\|[ \t\n]\+$', '', 'g')
-  if !piact#context#settle(a:chat)
+  if !piact#context#settle(a:chat, text)
     return piact#prompt#add(a:chat.chat, text)
   endif
   let a:chat.history = filter(a:chat.history, {_, old -> old !=# text}) + (text ==# '' ? [] : [text])
