@@ -1,5 +1,6 @@
 """The checks of a whole schedule. `users` has those that belong to one action."""
 
+from actors import reading
 from tests.chaos.world import OF_A_TURN
 
 MINE = "the user's own text\n"
