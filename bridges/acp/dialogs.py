@@ -30,8 +30,11 @@ def card(dialog: Dialog) -> Json:
 def answered(dialog: Dialog, value: str | bool | None) -> Json:
     """Zed folds the card and forgets which button was pressed, so the title says it."""
     words = value if isinstance(value, str) else {True: "Yes", False: "No", None: "Dismiss"}[value]
-    title = f"{card(dialog)['title']} → {prose(one_line(words))}"
-    return cards.closed(dialog.id, "completed" if value else "failed") | {"title": title}
+    return ended(dialog, words, "completed" if value else "failed")
+
+
+def ended(dialog: Dialog, words: str, status: str) -> Json:
+    return cards.closed(dialog.id, status) | {"title": f"{card(dialog)['title']} → {prose(one_line(words))}"}
 
 
 def permission(dialog: Dialog, card_id: str) -> Json:

@@ -40,10 +40,10 @@ class Questions:
         return self._asked.in_chat in self._open
 
     def show(self, open: tuple[Dialog, ...]) -> None:
-        asked = self._asked
+        asked, before = self._asked, self._open
         self._open = {dialog.id: dialog for dialog in open}
         for id in [id for id in asked.open if id not in self._open]:
-            self._withdraw(id)
+            self._withdraw(id, before.get(id))
         for dialog in open:
             if dialog.id not in asked.open and dialog.id not in asked.answered:
                 self._ask(dialog)
@@ -125,14 +125,14 @@ class Questions:
         self._asked.answered.append(id)
         return self._asked.open.pop(id, None) == "card"
 
-    def _withdraw(self, id: str) -> None:
+    def _withdraw(self, id: str, dialog: Dialog | None) -> None:
         way = self._asked.open.pop(id)
         if way == "chat":
             self._post(self._renderer.say("That question has closed."))
         else:
             self._peer.post(method="$/cancel_request", params={"requestId": self._request_id(id)})
-        if way == "card":
-            self._post(cards.closed(id))
+        if way == "card":  # a red cross would read as a No
+            self._post(dialogs.ended(dialog, "Closed elsewhere", "completed") if dialog else cards.closed(id))
         self._post(*self._renderer.take_back(id))
 
     def _request_id(self, dialog: str) -> str:

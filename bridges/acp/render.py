@@ -75,6 +75,10 @@ class Renderer:
         """The editor now shows something else below the last chunk."""
         self._shown.last = ("", "")
 
+    def prompted(self) -> None:
+        """The editor has drawn a prompt of its own, to which it would join an extension's."""
+        self._shown.last = (_USER, "")
+
     def lend(self, key: str, dialog: str) -> bool:
         """Let an approval take over its tool's card, if that is open."""
         if key in self._running:

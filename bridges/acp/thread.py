@@ -122,7 +122,7 @@ class Thread:
     async def send(self, line: int, prompt: Prompt, arrived: float) -> Callable[[], Outcome | None]:
         """Returns a check for how the prompt ended, to be given to `outcome`."""
         if line > self.memo.asked.last_line:  # or it comes again after a crash, and the editor drew nothing
-            self._renderer.interrupted()
+            self._renderer.prompted()
         overtaken = arrived < self._cancelled_until
         self._cancelled_until = -math.inf
         if overtaken:

@@ -161,6 +161,16 @@ def test_an_untrusted_project_runs_nothing_until_the_user_trusts_it(home):
     wait_for(marker.exists, "the extension loads")
 
 
+def test_an_extensions_message_stands_apart_from_the_prompt_that_the_editor_drew(home):
+    home.install_extension(
+        'export default (pi) => pi.registerCommand("x", { handler: () => pi.sendUserMessage("its own") });'
+    )
+    editor = Editor(home)
+    editor.turn(editor.new_session(), "/x")
+    editor.sees("Echo: its own")
+    assert editor.text(kind="user_message_chunk") == "\n\nits own"
+
+
 def test_a_command_may_go_on_on_the_next_line_and_an_odd_dialog_is_still_asked(home):
     home.install_extension(
         """export default (pi) => pi.registerCommand("odd", { handler: async (text, ctx) =>

@@ -58,7 +58,11 @@ def test_a_question_answered_in_another_editor_is_withdrawn(fake_home, editor):
     other.choose(other.question(), "No")
     assert "Answer: false" in editor.said(turn)
     withdrawn = [frame["params"] for frame in editor.frames if frame.get("method") == "$/cancel_request"]
-    assert withdrawn == [{"requestId": question["id"]}] and editor.cards()[0]["status"] == "failed"
+    assert withdrawn == [{"requestId": question["id"]}]
+    assert (editor.cards()[0]["title"], editor.cards()[0]["status"]) == (
+        "Sure? → Closed elsewhere",
+        "completed",
+    )
 
 
 @pytest.mark.parametrize("capabilities", [FORMS, {}], ids=["form", "chat"])
