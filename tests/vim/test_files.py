@@ -194,7 +194,7 @@ def test_enter_jumps_from_a_tool_a_diff_and_a_path(vim):
     ):
         vim.point_at(text)
         vim.keys("Enter")
-        vim.becomes("[expand('%:t'), line('.'), col('.')]", place)
+        vim.becomes("[bufname(), line('.'), col('.')]", place)
     assert vim.eval("winnr()") == 1 and len(vim.windows()) == 3
 
 

@@ -188,6 +188,7 @@ def test_a_stream_disturbs_no_mode_of_the_code_window(vim):
     vim.until(lambda: len(vim.lines()) > size, "the stream goes on")
     vim.keys(" = 1", "Enter", "q:", "ilet g:b = 2")
     vim.shows("let g:b = 2")
+    assert "Close the command-line window" in vim.eval("execute(['PiThinking', 'PiClose'])")
     while_it_streams("Enter")
     assert vim.eval("[getline(1, 3), g:a, g:b]") == [["abcone", "o", "ree"], 1, 2]
     vim.keys("uuu")

@@ -68,14 +68,16 @@ endfunction
 
 function! piact#close() abort
   let chat = piact#chat#current()
-  if !empty(chat)
+  if !empty(chat) && !s:windows_are_locked()
     call piact#chat#close(chat)
   endif
 endfunction
 
 function! piact#toggle_thinking() abort
   let chat = piact#chat#current()
-  if empty(chat)
+  if s:windows_are_locked()
+    return
+  elseif empty(chat)
     call s:shown()
   elseif piact#buffer#window(chat.thinking)
     call piact#layout#hide(chat.thinking)
@@ -130,8 +132,7 @@ function! s:shown(companion = 0) abort
   if &encoding !=# 'utf-8'
     call piact#ui#say('piact needs UTF-8. Put `set encoding=utf-8` in your vimrc.')
     return {}
-  elseif getcmdwintype() !=# ''
-    call piact#ui#say('Close the command-line window first.')
+  elseif s:windows_are_locked()
     return {}
   endif
   let chat = a:companion ? piact#chat#companion() : piact#chat#current()
@@ -143,6 +144,13 @@ function! s:shown(companion = 0) abort
   endif
   call piact#chat#notice_windows(chat, 1)
   return chat
+endfunction
+
+function! s:windows_are_locked() abort
+  if getcmdwintype() !=# ''
+    call piact#ui#say('Close the command-line window first.')
+  endif
+  return getcmdwintype() !=# ''
 endfunction
 
 " A picker has room only for the gist of a question, so bring the chat into sight.

@@ -114,7 +114,7 @@ endfunction
 
 function! piact#calls#jump(chat, path, line, column) abort
   " Not in this callback: opening a file can ask questions, and run any of the user's autocommands.
-  call timer_start(0, {-> piact#layout#edit(bufadd(a:path), [a:line, a:column])})
+  call timer_start(0, {-> piact#layout#edit(bufadd(fnamemodify(a:path, ':.')), [a:line, a:column])})
 endfunction
 
 function! piact#calls#output(chat, path) abort
