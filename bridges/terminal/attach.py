@@ -66,13 +66,19 @@ def _pick(hub: Hub) -> str | None:
     if "conversations" not in reply:
         raise Refused(reply.get("refused", "The hub was stopped."))
     stored = dict(reply["conversations"])
-    options: list[tuple[str | None, str]] = []
+    options: list[tuple[str | None, str]] = [
+        (None, f"New conversation in {control.home_relative(os.getcwd())}")
+    ]
     rows = (control.ask("ps") or {}).get("conversations", [])[::-1]
     for row in sorted(rows, key=lambda row: (row["state"] != "asking", row["state"] in ("idle", "parked"))):
         if row["editors"] or row["state"] != "parked":
             title = stored.pop(row["id"], None) or row["name"] or control.home_relative(row["folder"])
             options.append((row["id"], f"● {title} ({', '.join([row['state'], *row['editors']])})"))
-    options += [*stored.items(), (None, f"New conversation in {control.home_relative(os.getcwd())}")]
+    options += stored.items()
     width = shutil.get_terminal_size().columns - 10
     labelled = [(id, brief(label, width)) for id, label in options]
-    return choice("Attach to which conversation?", options=labelled) if options[1:] else None
+    return (
+        choice("Attach to which conversation?", options=labelled, default=options[1][0])
+        if options[1:]
+        else None
+    )

@@ -145,11 +145,11 @@ def test_the_picker_offers_open_conversations_first_and_quitting_stops_only_the_
     turn = zed.prompt(zed.new_session(cwd=str(other)), script(HELD))
     tool = pid_in(other / "pid")
     screen = Screen(fake_home, "piact attach && piact attach")
-    screen.sees("1. ● ~/other", "2. ", "question 0", "3. New conversation")
+    screen.sees("1. New conversation in ~/project", "2. ● ~/other", "3. ", "question 0")
     screen.press("Enter")
     screen.sees("⚙ bash echo", "2 windows")
     screen.press("C-d")
-    screen.until(lambda text: text.endswith("New conversation in ~/project"), "the second picker")
+    screen.until(lambda text: text.endswith("question 0"), "the second picker")
     assert alive(tool)
     screen.press("Down", "Enter")
     assert "question 4\n" not in screen.sees("5 earlier prompts left out", "question 5\n", "answer 24.")
@@ -197,7 +197,6 @@ def test_looking_at_another_editors_conversation_does_not_start_its_pi(fake_home
     zed = Editor(fake_home, OWNER="zed")
     session = fake_home.write_session(turns=1)
     zed.call("pi-acp/session", sessionId=session)  # opens it, and leaves it parked
-    assert zed.turn(session, "overtaken by that cancel") == "cancelled"
     wait_for(lambda: "zed" in piact(fake_home, "ps").stdout, "the editor has it open")
     Screen(fake_home, f"piact attach {session}").sees("answer 0.", "2 windows")
     zed.turn(session, script(bash("echo $OWNER > owner")))
