@@ -1,6 +1,8 @@
 """`piact doctor`: checks what piact depends on, and gives the fix for each fault. It changes nothing."""
 
+import os
 import re
+import shlex
 import shutil
 import subprocess
 from collections.abc import Callable, Iterator
@@ -185,9 +187,9 @@ def old_packages(launch: Launch) -> Iterator[Finding]:
         for source in store.sources(folder, "packages"):
             for name, command in _OLD_PACKAGES.items():
                 if name in source:
-                    yield Finding(
-                        "FAULT", f"{name} also takes {command}.", f"Run `pi remove{flag} {source}`."
-                    )
+                    local = store.resolve(launch, source, folder)  # `pi remove` starts from another folder
+                    typed = shlex.quote(os.path.normpath(local) if local.exists() else source)
+                    yield Finding("FAULT", f"{name} also takes {command}.", f"Run `pi remove{flag} {typed}`.")
 
 
 def _old_adapter() -> Iterator[Finding]:

@@ -1,6 +1,7 @@
 import json
 
 from tests.support.acp import Editor, change_settings, piact
+from tests.support.ide import run
 
 
 def faults(home, **env):
@@ -68,6 +69,13 @@ def test_old_programs_and_old_tools_each_have_their_fix(fake_home):
     for (subject, text), (expected, fix) in zip(faults(home), fixes, strict=True):
         assert subject == expected and fix in text
     assert "pi-acp" in piact(home, "doctor").stdout
+
+
+def test_the_command_that_removes_a_local_package_works_from_here(home):
+    (home.root / "old tools/pi-companion").mkdir(parents=True)
+    change_settings(home, packages=["../../old tools/pi-companion"])
+    run(home, "sh", "-c", dict(faults(home))["old tools"].split("`")[1])
+    assert faults(home) == []
 
 
 def test_a_missing_pi_and_a_broken_config_are_named(fake_home):
