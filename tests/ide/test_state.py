@@ -62,6 +62,10 @@ def test_what_is_null_is_left_out_and_obsidians_path_is_made_absolute():
     )
 
 
+def test_a_path_keeps_its_spaces():
+    assert "`/app/a  b\u3000c.md`" in words(file="/app/a  b\u3000c.md")[0]
+
+
 def test_a_huge_selection_is_cut_with_a_note():
     huge = editor(selection=selection("é" * 1_000_000))
     text = block.text(huge, huge.buffer.selection)
