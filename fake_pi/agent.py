@@ -76,9 +76,11 @@ class Agent:
             step = self._next_step()
             answer = await self._answer(step)
             calls = [block for block in answer["content"] if block["type"] == "toolCall"]
-            results = await Tools(self.extension, self._aborted).run(calls)
-            for result in results:
-                self._add(result)
+            tools, results = Tools(self.extension, self._aborted), []
+            for batch in tools.batches(calls):
+                for result in await tools.run(batch):
+                    self._add(result)
+                    results.append(result)
             self.wire.emit("turn_end", message=answer, toolResults=results)
             if "errorMessage" in answer:
                 break

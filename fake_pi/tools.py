@@ -6,7 +6,6 @@ import os
 import signal
 import subprocess
 import time
-from collections import defaultdict
 from contextlib import suppress
 from itertools import zip_longest
 from pathlib import Path
@@ -25,7 +24,11 @@ class Tools:
     def __init__(self, extension: Extension, aborted: asyncio.Event) -> None:
         self.extension, self.aborted = extension, aborted
         self.wire, self.cwd = extension.wire, extension.cwd
-        self._locks: dict[Path, asyncio.Lock] = defaultdict(asyncio.Lock)  # one change to a file at a time
+
+    def batches(self, calls: list[Json]) -> list[list[Json]]:
+        """With our extension, an edit or a write makes all of a message's calls run one at a time."""
+        in_order = self.extension.loaded and any(call["name"] in ("edit", "write") for call in calls)
+        return [[call] for call in calls] if in_order else [calls]
 
     async def run(self, calls: list[Json]) -> list[Json]:
         """Run them in parallel, and return their messages in the calls' order."""
@@ -61,19 +64,17 @@ class Tools:
         return {"content": text_blocks(text), "structuredContent": text}
 
     async def _write(self, call: Json, args: Json) -> Json:
-        async with self._locks[path := self._path(args)]:
-            details = await self.extension.write_file(call["id"], path, args["content"])
+        details = await self.extension.write_file(call["id"], self._path(args), args["content"])
         return {"content": text_blocks(f"Successfully wrote to {args['path']}"), "details": details}
 
     async def _edit(self, call: Json, args: Json) -> Json:
         name, edits = args["path"], args.get("edits") or [args]
-        async with self._locks[path := self._path(args)]:
-            before = after = path.read_bytes().decode(errors="replace")
-            for edit in edits:
-                if after.count(edit["oldText"]) != 1:
-                    raise Refusal(f"Could not find the exact text in {name}, exactly once.")
-                after = after.replace(edit["oldText"], edit["newText"])
-            details = await self.extension.write_file(call["id"], path, after)
+        before = after = (path := self._path(args)).read_bytes().decode(errors="replace")
+        for edit in edits:
+            if after.count(edit["oldText"]) != 1:
+                raise Refusal(f"Could not find the exact text in {name}, exactly once.")
+            after = after.replace(edit["oldText"], edit["newText"])
+        details = await self.extension.write_file(call["id"], path, after)
         old, new = before.splitlines(keepends=True), after.splitlines(keepends=True)
         first = next((n for n, (a, b) in enumerate(zip_longest(old, new), 1) if a != b), 1)
         details |= {"patch": "".join(difflib.unified_diff(old, new, name, name)), "firstChangedLine": first}

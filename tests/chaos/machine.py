@@ -148,6 +148,9 @@ class SimulatedTools:
     def __init__(self, extension, aborted):
         self.extension, self.aborted, self.wire = extension, aborted, extension.wire
 
+    def batches(self, calls):
+        return [calls]  # even with a write, which is harder on the hub than pi is
+
     async def run(self, calls):
         results = {}
         async with trio.open_nursery() as nursery:

@@ -64,10 +64,10 @@ class Storm:
         (self.relay,) = (child.pid for child in psutil.Process(self.editor.process.pid).children())
 
     def begin(self, command="sleep 0.1", arrived=False, **answer):
-        """Start a turn of two parallel tools and an answer, and return at a random point of it."""
-        tools = bash(f"echo {self.n} >> ran; {command}")["tools"] + write(f"file{self.n}", "whole")["tools"]
+        """Start a turn of two parallel commands, a write and an answer. Returns at a random point of it."""
+        tools = bash(f"echo {self.n}a >> ran; {command}")["tools"] + bash(f"echo {self.n}b >> ran")["tools"]
         last = {"last": f"end of {self.n}."} | answer
-        steps = script({"count": 10, "delay": 0.01, "tools": tools}, last)
+        steps = script({"count": 10, "delay": 0.01, "tools": tools}, write(f"file{self.n}", "whole"), last)
         self.turn = self.editor.prompt(self.session, f"PROMPT {self.n} {steps}")
         if arrived:  # a prompt that is still inside an editor or a relay was never acknowledged
             wait_for(lambda: self.n in self._arrivals(), "the prompt arrives")

@@ -120,6 +120,15 @@ def test_each_call_is_announced_with_its_kind_and_each_write_with_the_folder_it_
     assert said == ["other", "write", str(home.project / "a"), "read"]
 
 
+def test_a_command_waits_for_the_write_before_it_in_its_message(pi):
+    pi.prompt(script({"tools": write("new", "text")["tools"] + bash("cat new")["tools"]}))
+    request = pi.first("extension_ui_request", method="input")
+    assert len(pi.all("tool_execution_start")) == 1
+    pi.answer(request, value="{}")
+    pi.settled()
+    assert text_of(pi.messages("toolResult")[1]) == "text"
+
+
 def test_a_background_job_outlives_its_tool_call(pi, home):
     assert text_of(pi.turn(script(bash("sleep 600 & echo $! > pid")))) == "Done."
     assert alive(pid_in(home.project / "pid"))
