@@ -89,7 +89,7 @@ class Chat:
             case "close":
                 await self._leave()
             case "fold" | "jump":
-                self._files.point(request.line, request.column, jump=request.do == "jump")
+                self._files.point(request)
             case "changes":
                 self._files.list_changed()
             case "disk":
@@ -101,9 +101,7 @@ class Chat:
             case "model" | "effort":
                 await self._background(pickers.setting, self.window, self.panel, request.do)
             case "sessions" | "new" if request.companion:
-                raise Refused(
-                    "The companion has one conversation for each folder. :PiClear starts it afresh."
-                )
+                raise Refused("The companion has one conversation. :PiClear starts it afresh.")
             case "sessions":
                 await self._background(
                     pickers.conversation, self.window, self.panel, request.cwd, request.text

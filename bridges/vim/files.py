@@ -7,6 +7,7 @@ from actors.view import Tool, User
 from bridges import diffs, labels
 from bridges.vim import jumps
 from bridges.vim.panel import Panel
+from bridges.vim.protocol import Request
 
 DISK_NEWS = {
     "changed": "reloaded {} (changed on disk)",
@@ -20,18 +21,19 @@ class Files:
         self._panel, self._display, self._folder = panel, panel.display, folder
         self._reloaded: dict[str, int] = {}
 
-    def point(self, line: int, column: int, jump: bool) -> None:
+    def point(self, request: Request) -> None:
         """Go where a place in the chat leads, or else fold or unfold the tool that is there."""
-        key, rows = self._display.chat.at(line)
+        key, rows = self._display.chat.at(request.line)
         item = self._display.items.get(key)
-        if jump and (target := jumps.find(item, rows, column, self._folder)):
+        folders = (self._folder, request.cwd)
+        if request.do == "jump" and (target := jumps.find(item, rows, request.column, folders)):
             self._panel.call("jump", *target)
         elif isinstance(item, Tool):
             if isinstance(whole := item.details.get("fullOutputPath"), str) and os.path.isfile(whole):
                 self._panel.call("output", whole)
             else:
                 self._display.fold(item)
-                self._panel.call("cursor", line - len(rows) + 2)
+                self._panel.call("cursor", request.line - len(rows) + 2)
 
     def list_changed(self) -> None:
         """Each with the line of its latest change, if an edit or a write made it."""

@@ -22,30 +22,35 @@ endif
 
 
 def setup(editor: str, remove: bool) -> str:
-    loader = _user_folder(editor) / "pack/piact/start/piact/plugin/piact.vim"
-    package = loader.parents[1]
+    home = _user_folder(editor)
+    package = home / "pack/piact/start/piact"
+    # lazy.nvim loads no native packages, but keeps Neovim's site folder on 'runtimepath'.
+    loaders = [root / "plugin/piact.vim" for root in ([package, home] if editor == "nvim" else [package])]
     text = LOADER.format(signature=SIGNATURE, editor=editor, plugin=literal(PLUGIN), command=own_command())
     try:
-        old = os.fsdecode(loader.read_bytes()) if loader.exists() else None
-        if old is not None and not old.lstrip("\ufeff").startswith(SIGNATURE):
-            raise Refused(f"piact did not write {loader}. Move it away, and try again.")
+        found = {loader: os.fsdecode(loader.read_bytes()) for loader in loaders if loader.exists()}
+        for loader, old in found.items():
+            if not old.lstrip("\ufeff").startswith(SIGNATURE):
+                raise Refused(f"piact did not write {loader}. Move it away, and try again.")
         if remove:
-            return _remove(loader) if old else f"The plugin is not installed in {package}."
-        if old == text:
+            for loader in found:
+                _remove(loader, home)
+            return f"{'Removed the plugin from' if found else 'The plugin is not installed in'} {package}."
+        if found == dict.fromkeys(loaders, text):
             return f"The plugin is already installed in {package}."
-        loader.parent.mkdir(parents=True, exist_ok=True)
-        loader.write_bytes(os.fsencode(text))
+        for loader in loaders:
+            loader.parent.mkdir(parents=True, exist_ok=True)
+            loader.write_bytes(os.fsencode(text))
     except OSError as error:
         raise Refused(f"Cannot change {error.filename}: {error.strerror}.") from None
     return f"Installed the plugin in {package}. Start {editor} and run :PiOpen, or :help piact."
 
 
-def _remove(loader: Path) -> str:
+def _remove(loader: Path, home: Path) -> None:
     loader.unlink()
     with suppress(OSError):  # a folder that holds something else stays
-        for folder in loader.parents[:4]:
-            folder.rmdir()
-    return f"Removed the plugin from {loader.parents[1]}."
+        for folder in loader.relative_to(home).parents[:-1]:
+            (home / folder).rmdir()
 
 
 def _user_folder(editor: str) -> Path:

@@ -29,7 +29,8 @@ def test_setup_installs_a_package_once_and_removes_it(start, program, folder, mo
     monkeypatch.setattr("os.environ", env | {"PATH": os.environ["PATH"]})
     assert setup(program, remove=False).startswith("Installed")
     assert "already installed" in setup(program, remove=False)
-    vim = start(command=[program], env=env)
+    as_lazy_nvim_does = "set packpath=$VIMRUNTIME" if program == "nvim" else ""
+    vim = start(command=[program], env=env, vimrc=as_lazy_nvim_does)
     assert vim.eval("[PiChatStatusText(), exists('*piact#open')]") == ["pi chat", 0]
     vim.keys("\\pi", "hi", "Enter")
     vim.says("Echo: hi")
@@ -39,7 +40,7 @@ def test_setup_installs_a_package_once_and_removes_it(start, program, folder, mo
     subprocess.run([vim.home.bin / "piact", "stop"], env=vim.env, capture_output=True, check=True)
     assert setup(program, remove=True).startswith("Removed")
     assert "not installed" in setup(program, remove=True)
-    assert not list(Path(env["HOME"]).rglob("pack/piact"))
+    assert not list(Path(env["HOME"]).rglob("piact.vim"))
 
 
 def test_setup_leaves_a_file_that_is_not_its_own(tmp_path, monkeypatch):
@@ -61,8 +62,6 @@ def test_a_missing_editor_is_named(tmp_path, monkeypatch):
 
 def test_piopen_quiet_keeps_the_focus_and_user_events_fire(plain):
     events = "let g:seen = []\nautocmd User Pi[OTRC]* call add(g:seen, expand('<amatch>'))\n"
-    for event in ("PiOpened", "PiTurnStart", "PiTurnEnd", "PiReloaded", "PiClosed"):
-        events += f"autocmd User {event} :\n"
     vim = plain(events + "autocmd VimEnter * PiOpen quiet")
     vim.finish(bash("echo new > main.txt"))
     assert vim.eval("[winnr(), winnr('$'), mode()]") == [1, 3, "n"] and len(vim.requests()) == 2

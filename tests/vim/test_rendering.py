@@ -154,7 +154,8 @@ def test_secrets_and_excluded_files_go_only_where_the_user_names_them(tmp_path):
 )
 def test_a_place_is_found_however_it_is_written(tmp_path, row):
     (tmp_path / "a b.py").touch()
-    assert jumps.find(None, [row], 0, str(tmp_path)) == (f"{tmp_path}/a b.py", 7, 1)
+    assert jumps.find(None, [row], 0, ["/", str(tmp_path)]) == (f"{tmp_path}/a b.py", 7, 1)
+    assert jumps.find(None, [f"gone/a.py:3 {row}"], 0, [str(tmp_path)]) is None
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,12 @@ scriptencoding utf-8
 let s:chats = {}
 let s:last_id = 0
 
+" An event that no one listens for would print a message.
+augroup piact_events
+  autocmd!
+  autocmd User Pi* :
+augroup END
+
 function! piact#chat#all() abort
   return values(s:chats)
 endfunction
@@ -116,7 +122,5 @@ function! piact#chat#notice_windows(chat, wake = 0) abort
 endfunction
 
 function! piact#chat#announce(event) abort
-  if exists('#User#' . a:event)
-    execute 'doautocmd <nomodeline> User' a:event
-  endif
+  execute 'doautocmd <nomodeline> User' a:event
 endfunction
