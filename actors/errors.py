@@ -1,5 +1,7 @@
 """Failures that are meant for the user."""
 
+LOG_IN = "To log in, run `pi` in a terminal and type /login."
+
 
 class Refused(Exception):
     """Something could not be done. The text names the cause and the fix."""

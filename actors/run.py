@@ -8,7 +8,7 @@ import trio
 
 from actors import describe, slash, wire
 from actors import messages as m
-from actors.errors import Refused
+from actors.errors import LOG_IN, Refused
 from actors.live import Live
 from actors.orders import Submit
 from actors.pi import Died
@@ -17,7 +17,6 @@ from actors.view import Json, Prompt
 GRACE = 1.5  # seconds that pi has to obey a cancel
 HEARTBEAT = 5.0
 LONG_SILENCE = 300.0
-LOGIN = "To log in, run `pi` in a terminal and type /login. Then send the prompt again."
 
 
 class Run:
@@ -117,7 +116,8 @@ class Run:
             return m.Finished(prompt.id, ran=settled.is_set(), renew=bool(built_in and built_in.renews))
         except Refused as error:
             text = str(error)
-            return m.Finished(prompt.id, f"{text}\n\n{LOGIN}" if text.startswith("No API key") else text)
+            advice = f"\n\n{LOG_IN} Then send the prompt again." if text.startswith("No API key") else ""
+            return m.Finished(prompt.id, text + advice)
         finally:
             self._expected.pop(prompt.id, None)
 

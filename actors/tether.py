@@ -40,7 +40,7 @@ class Process:
 
     def observe(self, record: wire.Record) -> None:
         match record:
-            case wire.Delta() | wire.ToolEvent() if self.phase == "contacting":
+            case wire.Delta() | wire.Arguments() | wire.ToolEvent() if self.phase == "contacting":
                 self.phase = "working"
             case wire.RunEvent():
                 self.running = record.type == "agent_start"

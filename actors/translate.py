@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
 from typing import Any
@@ -159,7 +160,9 @@ class Translator:
         if stop == "stop" and not message.blocks():
             put(Notice(f"{key}:end", at, _EMPTY, "warning"))
         if stop == "error":
-            self.outcome = Outcome("failed", message.error_message or "The model's provider failed.")
+            self.outcome = Outcome(
+                "failed", _readable(message.error_message or "The model's provider failed.")
+            )
             put(Notice(f"{key}:end", at, self.outcome.error, "error"))
         elif stop == "length" and not self._running:  # with a call, pi goes on by itself
             self.outcome = Outcome("cut_off")
@@ -216,6 +219,17 @@ class Translator:
                 tool.key, tool.at, tool.name, tool.args, status, output, _images(result), code, diff, details
             )
         )
+
+
+def _readable(error: str) -> str:
+    """A provider's error is often its status, and then JSON with a sentence in it."""
+    status, brace, rest = error.partition("{")
+    with suppress(ValueError):
+        match wire.loads((brace + rest).encode()):
+            case {"message": str(words), **more} | {"error": {"message": str(words), **more}}:
+                if more.keys() <= {"type", "code", "param", "status"}:  # other fields may hold the cause
+                    return status + words
+    return error
 
 
 def _exit_code(output: str, failed: bool) -> int | None:

@@ -232,6 +232,11 @@ class UiRequest(Wire):
 
 
 @dataclass(slots=True)
+class Arguments:
+    """The model is writing a tool call, which can take minutes."""
+
+
+@dataclass(slots=True)
 class Delta:
     thinking: bool
     index: int
@@ -239,7 +244,7 @@ class Delta:
 
 
 Event = MessageEvent | ToolEvent | RunEvent | Appended | Changed | Retry | Compaction | ExtensionError
-Record = Delta | Response | UiRequest | Event
+Record = Delta | Arguments | Response | UiRequest | Event
 
 _MODELS: dict[str, type[Wire]] = {
     "response": Response,
@@ -314,6 +319,8 @@ class Decoder:
             if event.get("type") in ("text_delta", "thinking_delta"):
                 text = "" + event["delta"]  # a TypeError, unless it is text
                 return [Delta(event["type"] == "thinking_delta", int(event["contentIndex"]), text)]
+            if event.get("type") == "toolcall_start":
+                return [Arguments()]
         except ValidationError as error:
             return self._skip(f"a {error.title} with a bad {error.errors()[0]['loc']}")
         except (ValueError, LookupError, TypeError, AttributeError, OverflowError):

@@ -6,7 +6,9 @@ import pytest
 from actors import messages as m
 from actors import wire
 from actors.journal import Journal
+from actors.mailbox import Mailbox
 from actors.store import Stored
+from actors.tether import Process
 from actors.transcript import Transcript
 from actors.translate import Translator
 from actors.turns import Turns
@@ -44,3 +46,11 @@ def test_a_reader_gets_each_change_once_and_in_the_transcripts_order():
         for key in dice.sample(sorted(keys), len(keys)):
             transcript.put(Text(key, 0, str(dice.random())))
         assert list(transcript.since(revision)) == [i for i in transcript.items.values() if i.key in keys]
+
+
+def test_pi_counts_as_working_while_the_model_writes_a_tool_call():
+    line = {"type": "message_update", "assistantMessageEvent": {"type": "toolcall_start", "contentIndex": 0}}
+    pi = Process(Mailbox(), "contacting")
+    for record in wire.Decoder().feed(wire.dumps(line)):
+        pi.observe(record)
+    assert pi.phase == "working"

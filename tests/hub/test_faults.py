@@ -18,7 +18,8 @@ KEPT_GATE = """export default (pi) => { let kept; pi.on("session_start", (_, ctx
 
 def test_a_providers_error_is_shown_and_a_pi_killed_between_turns_is_not_noticed(home):
     editor, session, pi = chat(home)
-    assert "scripted provider failure" in editor.said(editor.prompt(session, script({"status": 401})))
+    said = editor.said(editor.prompt(session, script({"status": 401})))
+    assert "scripted provider failure" in said and "{" not in said and "/login" in said and "/retry" in said
     os.kill(pi, signal.SIGKILL)
     assert_goes_on(editor, session)
     assert "Continuing" not in editor.text()

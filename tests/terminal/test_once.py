@@ -87,7 +87,7 @@ def test_on_the_real_pi_a_template_keeps_piped_input_and_a_spoilt_answer_fails(h
     home.install_extension(TROUBLE)
     change_settings(home, retry={"enabled": True, "baseDelayMs": 1})
     output_of(home, "attach", "--ask", "/commit it", input="  -old\n  +new\n")
-    assert prompts(home.model.requests()[-1]) == ["Describe it.\n  -old\n  +new"]
+    assert prompts(home.model.requests()[-1]) == ["Describe it.\n\n  -old\n  +new"]
     assert "burst" in refusal(home, "attach", "--ask", "/boom")
     assert "broke off" in refusal(home, "attach", "--ask", "twice")
 
