@@ -17,6 +17,7 @@ from bridges.acp.markup import bare
 from bridges.acp.peer import Peer
 
 READ_TIMEOUT = 10
+LATE_SAVE = 10  # seconds that an editor which has left gets, to format and save what it was sent
 _RELOAD_PAUSES = (0, 0.1, 0.4)  # a buffer lags a shell command's change, and then looks unsaved
 _DIFFERS = (
     "Your buffer of {} differs from the disk, so pi changed only the disk. Saving now would replace "
@@ -51,11 +52,25 @@ class Saver:
         content = content_for(buffer, diff.before or "", diff.after)
         if content is None or write.id not in self._open:
             return None
-        # No deadline: were we to give up and use the disk, a late write would corrupt the file.
-        if await self._peer.request("fs/write_text_file", target | {"content": content}) is None:
+        try:  # no deadline: were we to give up and use the disk, a late write would corrupt the file
+            written = await self._peer.request("fs/write_text_file", target | {"content": content})
+        except trio.Cancelled:
+            await self._await_late_save(write)
+            raise
+        if written is None or (saved := await read(diff.path)) == diff.before:
             return None
-        saved = await read(diff.path)
-        return None if saved == diff.before else saved
+        if write.id not in self._open:
+            self._say(
+                f"The editor had the change to {diff.path} before the turn stopped, and saved it.", "warning"
+            )
+        return saved
+
+    async def _await_late_save(self, write: Write) -> None:
+        """Zed drops us at a switch of thread, and saves all the same, over whatever pi has done since."""
+        with trio.move_on_after(LATE_SAVE, shield=True), suppress(Refused):
+            while (saved := await read(write.diff.path)) in (write.diff.before, ""):
+                await trio.sleep(0.1)
+            await self._window.answer(write.id, saved)
 
     async def _clean_buffer(self, diff: Diff, target: dict[str, str]) -> str | None:
         for pause in _RELOAD_PAUSES:

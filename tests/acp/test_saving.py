@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from bridges.acp.saving import content_for
-from tests.support.acp import FILES, AcpError, Editor
+from tests.support.acp import FILES, AcpError, Editor, piact
 from tests.support.home import DEADLINE, edit, script, wait_for, write
 
 
@@ -68,6 +68,31 @@ def test_the_disk_is_used_once_the_editor_has_left(fake_home):
     editor.vanish()
     file = fake_home.project / "a"
     assert wait_for(lambda: file.exists() and file.read_text(), "the file is written") == "text"
+
+
+def test_a_save_that_outlives_its_connection_is_waited_for(home):
+    editor, file = Editor(home, FILES), home.project / "a"
+    file.write_text("one\ntwo\n")
+    editor.prompt(editor.new_session(), script(edit("a", "one", "1"), edit("a", "two", "2")))
+    editor.reply(editor.question(), content="one\ntwo\n")
+    content = editor.question()["params"]["content"]
+    editor.vanish()
+    piact(home, "ps")  # by when the hub has seen it go
+    assert file.read_text() == "one\ntwo\n"
+    file.write_text(content + "formatted\n")
+    wait_for(lambda: file.read_text() == "1\n2\nformatted\n", "the second edit follows the save")
+
+
+def test_a_save_that_a_cancel_came_too_late_for_is_told(fake_home):
+    editor = Editor(fake_home, FILES)
+    turn = editor.prompt(session := editor.new_session(), script(write("a", "text")))
+    editor.reply(editor.question(), content="")
+    saving = editor.question()
+    editor.cancel(session)
+    assert turn.result(DEADLINE)["stopReason"] == "cancelled"
+    (fake_home.project / "a").write_text("text")
+    editor.reply(saving)
+    editor.sees("before the turn stopped, and saved it")
 
 
 def test_a_cancelled_edit_is_written_nowhere(fake_home):
