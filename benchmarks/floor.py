@@ -10,9 +10,11 @@ import subprocess
 import time
 from collections import defaultdict
 from collections.abc import Iterator
+from pathlib import Path
 
 import psutil
 
+from actors import store
 from benchmarks.client import Acp, timed
 from tests.support.acp import piact
 from tests.support.home import Home, script, wait_for
@@ -20,23 +22,48 @@ from tests.support.hub import configure, states, status
 
 Rows = Iterator[tuple[str, float]]
 REST = 10
+PAUSE = 4  # seconds; as between a thread's two prompts in the ACP benchmark
+
+
+def start_pi(home: Home, *flags: str) -> subprocess.Popen[bytes]:
+    command, pipe = ["pi", "--mode", "rpc", *flags], subprocess.PIPE
+    return subprocess.Popen(command, cwd=home.project, env=home.env, stdin=pipe, stdout=pipe)
+
+
+def say(pi: subprocess.Popen[bytes], until: bytes, **command: str) -> None:
+    assert pi.stdin and pi.stdout
+    pi.stdin.write(json.dumps(command).encode() + b"\n")
+    pi.stdin.flush()
+    assert any(until in line for line in pi.stdout)
 
 
 def bare_pi(home: Home) -> Rows:
     def prompt(text: str, until: bytes) -> None:
-        assert pi.stdin and pi.stdout
-        pi.stdin.write(json.dumps({"type": "prompt", "message": text}).encode() + b"\n")
-        pi.stdin.flush()
-        assert any(until in line for line in pi.stdout)
+        say(pi, until, type="prompt", message=text)
 
-    start, pipe = time.perf_counter(), subprocess.PIPE
-    with subprocess.Popen(
-        ["pi", "--mode", "rpc"], cwd=home.project, env=home.env, stdin=pipe, stdout=pipe
-    ) as pi:
+    start = time.perf_counter()
+    with start_pi(home) as pi:
         prompt("ping", b'"text_delta"')
         yield "bare pi: launch to first word, ms", (time.perf_counter() - start) * 1000
         assert pi.stdout and any(b'"agent_settled"' in line for line in pi.stdout)
+        time.sleep(PAUSE)
+        yield "bare pi: its second prompt to first word, ms", timed(prompt, "ping", b'"text_delta"')
+        assert any(b'"agent_settled"' in line for line in pi.stdout)
         yield "bare pi: 50,000-delta burst, ms", timed(prompt, script({"count": 50_000}), b'"agent_settled"')
+
+
+def bare_spare(home: Home) -> Rows:
+    """A pi that has been started ahead, as our spare is, with our extension's warming."""
+
+    def first_word() -> None:
+        say(pi, b'"response"', type="switch_session", sessionPath=str(stored.path))
+        say(pi, b'"text_delta"', type="prompt", message="ping")
+
+    store.ensure(stored := store.Stored("new", home.root / "new.jsonl", str(home.project)))
+    with start_pi(home, "--no-session", "-e", str(Path(store.__file__).with_name("extension.mjs"))) as pi:
+        time.sleep(PAUSE)
+        yield "a started pi: switch and first word, ms", timed(first_word)
+        assert pi.stdout and any(b'"agent_settled"' in line for line in pi.stdout)
 
 
 def at_rest(home: Home) -> Rows:
@@ -65,7 +92,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--rounds", type=int, default=5)
     samples = defaultdict(list)
-    for suite in (bare_pi, at_rest) * parser.parse_args().rounds:
+    for suite in (bare_pi, bare_spare, at_rest) * parser.parse_args().rounds:
         with Home() as home:
             for name, value in suite(home):
                 samples[name].append(value)
