@@ -4,6 +4,7 @@ import ctypes
 import gc
 import importlib
 import os
+import resource
 import socket
 import sys
 from collections.abc import Awaitable, Callable
@@ -28,6 +29,7 @@ Serve = Callable[[Link, Client], Awaitable[None]]
 BRIDGES = ("acp", "vim", "terminal", "guest")
 IDLE_EXIT = 600.0
 CHECK_EVERY = 2.0
+OPEN_FILES = 1024  # Linux's usual limit
 COLLECT_AFTER = 20  # each child that has ended leaves cycles, and we have made Python's own collections rare
 M_MMAP_THRESHOLD, M_ARENA_MAX = -3, -8
 
@@ -201,6 +203,14 @@ def _tune_memory() -> None:
         mallopt(M_ARENA_MAX, 1)  # each thread would keep a heap of its own
 
 
+def _allow_more_files() -> None:
+    """macOS starts an editor with 256, and each live conversation takes four."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    if 0 < soft < OPEN_FILES:
+        with suppress(ValueError):  # the hard limit is lower
+            resource.setrlimit(resource.RLIMIT_NOFILE, (OPEN_FILES, hard))
+
+
 def main(spare: Spawned | None) -> int:
     """Run as the user's hub. Standard input is the listening socket."""
     daemon = Daemon(listener := socket.socket(fileno=0))
@@ -208,6 +218,7 @@ def main(spare: Spawned | None) -> int:
         daemon.hub.pool.post(spare)
     _start_log()
     _tune_memory()
+    _allow_more_files()
     trio.run(daemon.run)
     if daemon.successor:
         os.execv(daemon.successor, [daemon.successor, *places.RUN_PIACT, "hub"])

@@ -180,3 +180,10 @@ def test_nothing_heavy_is_imported_before_the_first_pi_starts():
     code = "import sys, bridges.cli, bridges.boot; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-I", "-c", code], text=True).split()
     assert "actors.spawn" in loaded and not {"trio", "pydantic", "loguru", "psutil"} & set(loaded)
+
+
+def test_the_hub_is_not_held_to_the_few_open_files_that_macos_gives_an_editor(fake_home):
+    configure(fake_home, "spare = false")  # that one starts sooner
+    editor = Editor(fake_home, command=["sh", "-c", "ulimit -Sn 256; exec piact acp"])
+    assert editor.turn(editor.new_session(), script(bash("ulimit -Sn > limit"))) == "end_turn"
+    assert int((fake_home.project / "limit").read_text()) >= 1024
