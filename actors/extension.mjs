@@ -129,7 +129,7 @@ export default function (pi) {
       if (source !== "builtin") continue;
       // In order, or a command would overtake the edits of its message while they wait for Python.
       pi.registerTool({ ...tool, defaultActive: false, executionMode: "sequential", async execute(call, args, signal, update, ctx) {
-        let diff;
+        let verdict;
         const operations = {
           readFile: (path) => fs.readFile(path),
           access: (path) => fs.access(path, fs.constants.R_OK | fs.constants.W_OK),
@@ -139,7 +139,7 @@ export default function (pi) {
               if (error.code === "ENOENT") return null;
               throw error;
             });
-            const verdict = await ask(ctx, { op: "write", call, path, before, after });
+            verdict = await ask(ctx, { op: "write", call, path, before, after });
             let made;
             try {
               made = await fs.mkdir(dirname(path), { recursive: true });
@@ -147,11 +147,11 @@ export default function (pi) {
             } finally {
               await ask(ctx, { op: "wrote", call, path, made }).catch(() => {});
             }
-            diff = verdict.diff;
           },
         };
         const result = await make(ctx.cwd, { operations }).execute(call, args, signal, update, ctx);
-        return { ...result, details: { ...result.details, piact: diff } };
+        if (verdict?.note) result.content.push({ type: "text", text: verdict.note });
+        return { ...result, details: { ...result.details, piact: verdict?.diff } };
       } });
     }
   });

@@ -2,11 +2,12 @@
 
 import os
 import uuid
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 import trio
 
 from actors import messages as m
+from actors.checkpoints.files import File, unified
 from actors.companion.project import is_tutor
 from actors.dialogs import hook
 from actors.live import Live
@@ -16,6 +17,7 @@ from actors.view import Diff, Json
 
 WHOLE_DIFF = 32_000  # characters; of a larger file, only the changed part is stored with the conversation
 CONTEXT = 3  # lines
+LONGEST_NOTE = 4000
 
 
 @hook
@@ -41,9 +43,19 @@ async def write(live: Live, asked: Json) -> Json:
     except trio.Cancelled:
         await live.withdraw(id)
         raise
-    if isinstance(saved, str):
-        diff = Diff(diff.path, diff.before, saved)
-    return {"written": isinstance(saved, str), "diff": asdict(excerpt(diff))}
+    if not isinstance(saved, str):
+        return {"diff": asdict(excerpt(diff))}
+    note = _reformatted(diff.after, saved)
+    return {"diff": asdict(excerpt(replace(diff, after=saved))), "written": True, "note": note}
+
+
+def _reformatted(wanted: str, saved: str) -> str:
+    """The model's next edit must match the file as it is now."""
+    if wanted.replace("\r\n", "\n") == saved.replace("\r\n", "\n"):
+        return ""
+    patch = unified("file", File(wanted.encode(), 0), File(saved.encode(), 0)).split("\n", 2)[2]
+    how = f":\n{patch}" if len(patch) <= LONGEST_NOTE else ". Read it again before you edit it."
+    return f"The editor reformatted the file as it saved it{how}"
 
 
 @hook

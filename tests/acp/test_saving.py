@@ -41,6 +41,7 @@ def test_edits_go_through_the_editor_only_when_its_text_is_the_disks(home):
     assert run(write("a", "one two  ")) == ["read", "write"]
     (diff,) = editor.cards()[-1]["content"]
     assert (diff["oldText"], diff["newText"], file.read_text()) == (None, "one two\n", "one two\n")
+    assert "reformatted" in home.model_saw() and "+one two" in home.model_saw()
 
     both = {"tools": edit("a", "one", "1")["tools"] + edit("a", "two", "2")["tools"]}
     file.write_bytes("\ufeffone\r\ntwo\r\n".encode())
