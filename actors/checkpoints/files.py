@@ -82,6 +82,8 @@ def merge(current: File | None, old: File | None, new: File | None) -> File | No
     if current and old and new and all(stat.S_ISREG(file.mode) for file in (current, old, new)):
         mode = current.mode if old.mode == new.mode else _whole(current.mode, old.mode, new.mode)
         return File(_merge_text(current.data, old.data, new.data), mode)
+    if current and not current.data and not new:  # Zed's Reject leaves a new file empty
+        return None
     return _whole(current, old, new)
 
 

@@ -30,6 +30,13 @@ Hash = Annotated[str, Field(pattern="^[0-9a-f]{64}$")]
 Kept = tuple[Hash, int] | None  # a text's hash and its mode; None if the file is absent
 
 
+class InTheWay(Refused):
+    def __init__(self, places: dict[str, str]) -> None:
+        listed = "\n".join([*places.values()][:50])
+        super().__init__(f"Nothing was changed, since later edits are in the way at:\n{listed}")
+        self.paths = list(places)
+
+
 class Signature(NamedTuple):
     inode: int
     size: int
@@ -156,10 +163,10 @@ class History:
         store.replace_file(self.folder / name, data)
 
     def plan(self, changes: list[Change]) -> list[Change]:
-        """These changes, as they apply to the files now. Raises `Refused` if any does not."""
+        """These changes, as they apply to the files now. Raises `InTheWay` if any does not."""
         found: dict[str, File | None] = {}
         wanted: dict[str, File | None] = {}
-        places = []
+        places: dict[str, str] = {}
         for change in joined(changes):
             path = change.path
             try:
@@ -169,12 +176,11 @@ class History:
                     found[path] = wanted[path] = files.read(path)
                 wanted[path] = files.merge(wanted[path], self.load(change.before), self.load(change.after))
             except Conflict as line:
-                places.append(f"{path}{line}")
+                places.setdefault(path, f"{path}{line}")
             except Uncovered as why:
-                places.append(f"{path} ({why})")
+                places[path] = f"{path} ({why})"
         if places:
-            listed = "\n".join(dict.fromkeys(places[:50]))
-            raise Refused(f"Nothing was changed, since later edits are in the way at:\n{listed}")
+            raise InTheWay(places)
         made = {change.path: change.made for change in changes if change.made}
         return [
             Change(path, self.keep(found[path]), self.keep(file), made=made.get(path))
@@ -242,17 +248,12 @@ def sweep() -> None:
                 os.unlink(note)
 
 
-def note_save(path: str) -> None:
+def note_save(path: str, by: History | None = None) -> None:
     """An editor or a conversation has just written this file, so no shell command is to be blamed for it."""
-    path = os.path.realpath(path)
     with suppress(OSError):
-        journal.path_of(path, "saves").write_text(_note_of(path))
+        journal.path_of(os.path.realpath(path), "saves").write_text(by.folder.name if by else "editor")
 
 
-def was_saved(path: str) -> bool:
+def was_saved(path: str, since: float, but_by: History) -> bool:
     note = journal.path_of(path, "saves")
-    return os.path.lexists(path) and note.exists() and note.read_text() == _note_of(path)
-
-
-def _note_of(path: str) -> str:
-    return str(tuple(signature(path) or ()))
+    return note.exists() and note.stat().st_mtime >= since and note.read_text() != but_by.folder.name

@@ -66,7 +66,7 @@ def infer(history: History, tree: WorkTree, baseline: Baseline, status: Status, 
                 continue
             if mark and spellings[name.casefold(), mark] > 1:  # removing the new name would remove the old
                 raise Uncovered("renamed on a disk that ignores letter case")
-            if was_saved(path):
+            if was_saved(path, baseline.at, but_by=history):
                 raise Uncovered("saved by an editor or another conversation meanwhile")
             changes.append(Change(path, before, after, baseline.at, inferred=True))
         except Uncovered as why:

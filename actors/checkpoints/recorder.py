@@ -54,7 +54,7 @@ class Recorder:
         """Saved as if the write had happened, so that a crash during it loses nothing."""
 
         def step(history: History) -> None:
-            baseline, point = history.index.baseline, history.checkpoint(self._turn, self._prompt)
+            baseline = history.index.baseline
             try:
                 if baseline and self._tree and (name := inference.relative(baseline, path)):
                     inference.infer(history, self._tree, baseline, Status(), {name})
@@ -64,9 +64,10 @@ class Recorder:
                 if before and before.data != (old or "").encode() and "\ufffd" in text:
                     raise Refused("The file is not UTF-8, so this would spoil its other text. Use the shell.")
                 after = File(text.encode(), before.mode if before else 0o100666 & ~self._launch.umask)
-                point.changes.append(Change(path, history.keep(before), history.keep(after), time.time()))
+                change = Change(path, history.keep(before), history.keep(after), time.time())
+                history.checkpoint(self._turn, self._prompt).changes.append(change)
             except Uncovered as why:
-                point.uncovered[path] = str(why)
+                history.checkpoint(self._turn, self._prompt).uncovered[path] = str(why)
             history.save()
 
         await self.use(step)
@@ -75,7 +76,7 @@ class Recorder:
         """The write may have failed, or an editor may have saved another text."""
 
         def step(history: History) -> None:
-            note_save(path)
+            note_save(path, by=history)
             baseline, changes = history.index.baseline, history.checkpoint(self._turn, self._prompt).changes
             with suppress(Uncovered, ValueError):
                 last = max(

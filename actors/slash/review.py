@@ -9,7 +9,7 @@ import trio
 from actors import messages as m
 from actors import reading
 from actors.checkpoints import files
-from actors.checkpoints.history import Change, Checkpoint, History, inverse, joined, note_save
+from actors.checkpoints.history import Change, Checkpoint, History, InTheWay, inverse, joined, note_save
 from actors.errors import Refused
 from actors.live import Live
 from actors.slash.registry import built_in, one_of, pick
@@ -24,6 +24,7 @@ NOTHING = (
     "No turn has changed a file, as far as is known. Shell commands are covered only in a git work tree."
 )
 GIT_STAYS = "\n\nWhat git has staged or committed stays as it is."
+WAY_OUT = "/undo rest takes back the last turn in all other files, and leaves these."
 UNCHANGED = "Nothing was changed."
 ALL, EXACT = "Revert these too", "Revert only what pi's edit and write tools changed"
 NEITHER = "Change nothing"
@@ -87,12 +88,13 @@ async def diff(live: Live, scope: str) -> str:
     return await live.recorder.use(render)
 
 
-@built_in(alone=True)
-async def undo(live: Live, _: str) -> str:
+@built_in("rest, to leave the files in which your edits are in the way", alone=True)
+async def undo(live: Live, scope: str) -> str:
     """Take back the last turn's changes to files, keeping your own edits"""
+    partly = bool(scope and one_of(scope, ("rest",)))
     if not (points := await live.recorder.use(lambda history: history.undoable[-1:])):
         return NOTHING + await live.recorder.use(lambda history: _uncovered(live, history, []))
-    if (report := await _revert(live, last_turn=True)) is None:
+    if (report := await _revert(live, last_turn=True, partly=partly)) is None:
         return UNCHANGED
     await _tell_model(live, f"The user took back your file changes for {_brief(points[0].prompt)}:{report}")
     return f"Took back {_brief(points[0].prompt)}:{report}"
@@ -155,8 +157,8 @@ async def rewind(live: Live, arguments: str) -> str:
     return f"Went back to before {_brief(text)}. The model no longer knows what followed.{report}"
 
 
-async def _revert(live: Live, since: float = 0, last_turn: bool = False) -> str | None:
-    """Undo every such change, or none. Returns a report; None if the user declined."""
+async def _revert(live: Live, since: float = 0, last_turn: bool = False, partly: bool = False) -> str | None:
+    """Undo every such change or, unless `partly`, none. Returns a report; None if the user declined."""
 
     def affected(history: History) -> list[Checkpoint]:
         points = [point for point in history.undoable if point.changes[-1].at >= since]
@@ -169,7 +171,15 @@ async def _revert(live: Live, since: float = 0, last_turn: bool = False) -> str 
         if not (points := affected(history)):
             return _report(live, [])
         chosen = [change for change in changes_in(points) if answer == ALL or not change.inferred]
-        plan, uncovered = history.plan(inverse(chosen)), _uncovered(live, history, points)
+        notes = (GIT_STAYS if inferred and answer == ALL else "") + _uncovered(live, history, points)
+        try:
+            plan = history.plan(inverse(chosen))
+        except InTheWay as conflict:
+            if not partly:
+                raise Refused(f"{conflict}\n{WAY_OUT}") from None
+            chosen = [change for change in chosen if change.path not in conflict.paths]
+            plan = history.plan(inverse(chosen))
+            notes = _listing([f"left {live.short(path)} as it is" for path in conflict.paths]) + notes
         # Several turns come back as one, and a turn that began earlier keeps its first part.
         earlier = replace(points[0], changes=[change for change in points[0].changes if change.at < since])
         # Changes that were gone already, as after a save over them, can be brought back too.
@@ -178,7 +188,7 @@ async def _revert(live: Live, since: float = 0, last_turn: bool = False) -> str 
         start, end = kept.index(points[0]), kept.index(points[-1]) + 1
         kept[start:end] = [earlier, undone] if earlier.changes else [undone]
         _restore(history, plan)
-        return _report(live, plan) + (GIT_STAYS if inferred and answer == ALL else "") + uncovered
+        return _report(live, plan) + notes
 
     changes = changes_in(await live.recorder.use(affected))
     answer: object = ALL

@@ -88,6 +88,7 @@ def test_a_save_made_while_the_question_waits_is_not_overwritten(fake_home):
     editor.choose(question, "Allow once")
     turn.result(DEADLINE)
     assert path.read_text() == "old\nmine\n" and "Read it again" in fake_home.model_saw()
+    assert "checkpoint failed" not in editor.text()
 
 
 def test_a_write_too_large_to_be_asked_about_fails_and_does_not_hang(home):

@@ -257,7 +257,7 @@ def test_redo_brings_back_changes_that_a_save_had_overwritten(fake_home):
     (path := fake_home.project / "a.txt").write_text(TEXT)
     editor, session = chat(fake_home)
     editor.turn(session, script(edit("a.txt", "line 5", "five")))
-    assert "takes no arguments" in command(editor, session, "/undo b.txt") and "five" in path.read_text()
+    assert "takes no arguments" in command(editor, session, "/redo b.txt")
     path.write_text(mine := TEXT.replace("line 9", "mine"))
     assert "no file needed a change" in command(editor, session, "/undo")
     command(editor, session, "/redo")
@@ -296,3 +296,28 @@ def test_a_repository_of_dotfiles_does_not_make_the_whole_home_a_part_of_each_tu
     editor.turn(session, script(write("a.txt", "a"), bash("touch ~/unrelated")))
     assert not any(b"PRIVATE" in kept.read_bytes() for kept in fake_home.hub_log.parent.glob("check*/*/*"))
     assert "your home folder" in command(editor, session, "/undo")
+
+
+def test_a_file_that_another_saved_is_left_out_even_if_the_command_changes_it_afterwards(fake_home):
+    repository(fake_home)
+    editor, session = chat(fake_home)
+    work = "touch ~/on; until [ -e ~/go ]; do sleep 0.02; done; echo x >> clean"
+    turn = editor.prompt(session, script(bash(work)))
+    wait_for((fake_home.root / "on").exists, "the command runs")
+    editor.turn(editor.new_session(), script(write("clean", "theirs\n")))
+    (fake_home.root / "go").touch()
+    turn.result(DEADLINE)
+    assert "clean: saved by" in command(editor, session, "/diff")
+
+
+def test_undo_rest_gets_past_a_conflict_and_removes_a_new_file_that_a_reject_emptied(fake_home):
+    (path := fake_home.project / "a.txt").write_text(TEXT)
+    editor, session = chat(fake_home)
+    editor.turn(session, script(write("earlier", "e")))
+    editor.turn(session, script(write("new", "n"), edit("a.txt", "line 5", "five")))
+    (fake_home.project / "new").write_text("")
+    path.write_text(mine := TEXT.replace("line 5", "mine"))
+    assert "/undo rest" in command(editor, session, "/undo")
+    assert "left a.txt" in command(editor, session, "/undo rest")
+    command(editor, session, "/undo")
+    assert os.listdir(fake_home.project) == ["a.txt"] and path.read_text() == mine
