@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,6 +11,8 @@ from actors.errors import Refused
 from actors.launch import Launch
 from bridges.vim.options import Options
 from bridges.vim.protocol import Request
+
+_FILE_NAME = re.compile(r"[~.]*/\S+|\S+\.(md|txt)")  # no one means that as a rule
 
 
 def id_for(path: str) -> str:
@@ -72,4 +75,4 @@ def _folder(file: str, editors: Launch) -> str:
 
 def master_file(options: Options, request: Request, launch: Launch) -> Path | None:
     path = store.resolve(launch, options.master_prompt, Path(request.cwd))
-    return path if os.path.isfile(path) else None
+    return path if os.path.isfile(path) or _FILE_NAME.fullmatch(options.master_prompt) else None

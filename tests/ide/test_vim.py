@@ -30,10 +30,14 @@ def test_the_plugin_keeps_a_private_state_file_true(fake_home, program):
         ends = found["active_buffer"]["selection"]
         return [(ends[end]["line"], ends[end]["column"]) for end in ("start", "end")]
 
+    published(folder, lambda buffer: buffer["name"] == "a b.py")  # with the cursor in the chat
     vim.go_to_code()
     assert selects(["gg0l", "v", "j$h"], "ne\ntwo é") == [(1, 2), (2, 5)]
     assert selects(["Escape", "G", "V", "k", "Escape"], "two é\nthree") == [(2, 1), (3, 5)]
     selects(["gg0", "v", "l", "C-w", "l"], "on")  # and on into the chat, which is no file
+    (project / "a b.py").write_text("uno\ntwo é\nthree\n")
+    vim.finish()
+    published(folder, lambda buffer: not buffer["selection"])  # its text has gone
     (path,) = folder.iterdir()
     assert [stat.S_IMODE(one.stat().st_mode) for one in (folder, path)] == [0o700, 0o600]
 

@@ -63,7 +63,9 @@ def test_each_tab_has_a_chat_of_its_own(vim):
     vim.keys("draft one", *NORMAL, ":tabedit b.txt", "Enter", ":PiOpen in two", "Enter")
     vim.until(lambda: "Echo: in two" in vim.lines("__PiChat2__"), "the second answers while the first works")
     assert "in two" not in vim.chat()
-    vim.keys(*NORMAL, "gT", ":tabclose", "Enter", ":tabedit main.txt", "Enter", ":PiOpen", "Enter")
+    vim.keys(*NORMAL, "gT", ":tabclose", "Enter")
+    vim.shows("pi is still working. :sbuffer __PiChat__ shows it.")
+    vim.keys(":tabedit main.txt", "Enter", ":PiOpen", "Enter")
     assert vim.eval("[bufname(), getline('$')]") == ["__PiChat__", "❯ draft one"]
     vim.go_to_code()
     vim.keys(":q", "Enter")
@@ -140,6 +142,8 @@ def test_the_master_prompt_adds_to_the_users_own_and_arguments_reach_the_real_pi
     vim.ex("let g:pi_chat_master_prompt = 'INLINE RULE' | PiRestart")
     vim.finish()
     assert "INLINE RULE" in vim.model_saw()
+    vim.ex("let g:pi_chat_master_prompt = '~/gone.md' | PiRestart")
+    vim.says("⛔ Cannot read g:pi_chat_master_prompt")
 
 
 def test_quitting_stops_the_work(vim):

@@ -69,6 +69,7 @@ def test_new_files_appear_and_a_deleted_one_keeps_its_buffer(start):
     )
     vim.finish(write("new.txt", "again\n"))
     vim.becomes("getbufline('new.txt', 1)", ["again"])
+    assert vim.chat().count("was deleted") == 1
 
 
 def test_crlf_latin1_and_linked_files_reload_as_they_are(start, folder):

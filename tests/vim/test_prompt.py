@@ -73,6 +73,18 @@ def test_typing_at_the_prompt_during_a_stream_loses_no_key(vim):
     assert " ".join(f"w{n}" for n in range(600)) in " ".join(vim.chat().split())
 
 
+def test_a_selection_in_the_draft_stays_on_its_text(vim):
+    vim.send(held(), bash("touch done"))
+    vim.says("⚙ bash")
+    vim.keys("abc def", *NORMAL, "Fdve")
+    vim.becomes("mode()", "v")
+    (vim.folder / "go").touch()
+    vim.until(lambda: len(vim.requests()) == 3, "the turn goes on")
+    vim.keys("y")
+    assert vim.eval('@"') == "def"
+    vim.says("Done.")
+
+
 def test_every_edit_of_the_transcript_is_undone_and_the_draft_kept(vim):
     vim.finish(bash("seq 3"))
     vim.keys("my draft", *NORMAL)

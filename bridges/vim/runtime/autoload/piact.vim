@@ -92,7 +92,7 @@ function! piact#file(path) abort
     let path = empty(chat) ? piact#context#file() : chat.file
     return piact#ui#say('context file: ' . (path ==# '' ? '(none)' : path))
   endif
-  let path = fnamemodify(a:path, ':p')
+  let path = exists('b:piact') && a:path ==# @% ? piact#context#file() : fnamemodify(a:path, ':p')
   if empty(chat)
     let t:piact_file = path
     return piact#ui#say('context file: ' . path)

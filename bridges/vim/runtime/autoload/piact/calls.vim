@@ -40,7 +40,7 @@ function! piact#calls#busy(chat, busy) abort
     let a:chat.busy = a:busy + 0
     call piact#reload#listen()
     if a:chat.hidden
-      call piact#ui#say(a:busy ? 'pi is working. :PiOpen shows it.' : 'pi has finished. :PiOpen shows it.')
+      call piact#chat#say_of_hidden(a:chat, a:busy ? 'pi is working.' : 'pi has finished.')
     endif
     call piact#chat#announce(a:busy ? 'PiTurnStart' : 'PiTurnEnd')
   endif

@@ -115,10 +115,15 @@ function! piact#chat#notice_windows(chat, wake = 0) abort
       call piact#layout#hide(a:chat.thinking)
     endif
     if a:chat.hidden && a:chat.busy
-      call piact#ui#say('pi is still working. :PiOpen shows it, :PiAbort stops it.')
+      call piact#chat#say_of_hidden(a:chat, 'pi is still working.')
     endif
   endif
   call piact#question#remind(a:chat)
+endfunction
+
+function! piact#chat#say_of_hidden(chat, news) abort
+  let command = a:chat is piact#chat#current() ? 'PiOpen' : 'sbuffer ' . a:chat.chat.name
+  call piact#ui#say(printf('%s :%s shows it.', a:news, command))
 endfunction
 
 function! piact#chat#announce(event) abort

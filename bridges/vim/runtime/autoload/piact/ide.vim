@@ -28,7 +28,8 @@ function! piact#ide#start() abort
   let s:exempt = s:any_of(map(filter(patterns, 'v:val[0] ==# "!"'), 'v:val[1:]'))
   augroup piact_ide
     autocmd!
-    autocmd CursorMoved,CursorMovedI,TextChanged,TextChangedI,BufEnter,BufWritePost,DirChanged * call s:soon()
+    autocmd CursorMoved,CursorMovedI,TextChanged,TextChangedI,BufEnter,DirChanged * call s:soon()
+    autocmd BufReadPost,BufWritePost * call s:soon()
     autocmd ModeChanged [^vV\x16sS\x13]*:[vV\x16sS\x13]* let s:tick = b:changedtick | call s:soon()
     autocmd ModeChanged [vV\x16sS\x13]*:[^vV\x16sS\x13]* call s:end_selection()
     " At once: the next key may be typed in a chat.
@@ -38,6 +39,8 @@ function! piact#ide#start() abort
       autocmd DiagnosticChanged * call s:soon()
     endif
   augroup END
+  " The cursor may be in a chat by now.
+  call map(reverse(gettabinfo(tabpagenr())[0].windows), 'win_execute(v:val, "call s:look()")')
   call s:write()
 endfunction
 
@@ -50,6 +53,7 @@ function! s:write(...) abort
   call s:look()
   let buffer = copy(s:buffer)
   if get(s:selected, 'file', '') is# buffer.file && localtime() - s:selected.at <= s:FRESH_SECONDS
+        \ && call('getbufline', s:selected.range) ==# s:selected.lines
     call extend(buffer, s:selected.fields)
   endif
   let state = {'version': 1, 'pid': getpid(), 'cwd': getcwd(), 'timestamp': localtime(),
@@ -102,9 +106,11 @@ function! s:select(kind, from, to) abort
     return
   endif
   let file = expand('%:p')
-  let s:selected = {'file': file, 'at': localtime(), 'fields': {'withheld_at': localtime()}}
+  let [start, end] = sort([a:from, a:to], {a, b -> a[1] == b[1] ? a[2] - b[2] : a[1] - b[1]})
+  let range = [bufnr(), start[1], min([end[1], start[1] + s:MAX_SELECTION])]
+  let s:selected = {'file': file, 'at': localtime(), 'range': range, 'lines': call('getbufline', range),
+        \ 'fields': {'withheld_at': localtime()}}
   if !s:is_secret(file)
-    let [start, end] = sort([a:from, a:to], {a, b -> a[1] == b[1] ? a[2] - b[2] : a[1] - b[1]})
     if a:kind !=# 'v'  " a block gives its whole lines
       let [start[2], end[2]] = [1, max([1, len(getline(end[1]))])]
     endif
@@ -114,7 +120,7 @@ function! s:select(kind, from, to) abort
 endfunction
 
 function! s:text(start, end, exclusive) abort
-  let lines = getline(a:start[1], min([a:end[1], a:start[1] + s:MAX_SELECTION]))
+  let lines = copy(s:selected.lines)
   if len(lines) > a:end[1] - a:start[1]
     let lines[-1] = strpart(lines[-1], 0, a:end[2] - 1) . (a:exclusive ? '' : matchstr(lines[-1], '.', a:end[2] - 1))
   endif

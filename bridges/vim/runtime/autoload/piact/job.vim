@@ -62,11 +62,12 @@ function! s:receive(lines) abort
   call s:drain()
 endfunction
 
-" Calls wait while windows or text are locked, while the prompt's completion menu hangs on a line, and while an
-" autocommand runs, such as a formatter's, since ours would not.
+" Calls wait while windows or text are locked, while a completion menu or a selection hangs on a chat's line, and
+" while an autocommand runs, such as a formatter's, since ours would not.
 function! s:drain() abort
   try
-    while !empty(s:inbox) && getcmdwintype() . state('x') ==# '' && !(exists('b:piact') && pumvisible())
+    while !empty(s:inbox) && getcmdwintype() . state('x') ==# ''
+          \ && !(exists('b:piact') && (pumvisible() || mode() =~? "[vs\<C-V>\<C-S>]"))
       let message = remove(s:inbox, 0)
       call s:apply(message)
     endwhile

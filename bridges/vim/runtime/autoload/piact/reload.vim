@@ -5,7 +5,7 @@ function! piact#reload#watch() abort
   augroup piact_reload
     autocmd!
     autocmd BufNewFile * let b:piact_absent = 1
-    autocmd BufReadPost,BufWritePost * if expand('<afile>:p') ==# expand('%:p') | unlet! b:piact_absent | endif
+    autocmd BufReadPost,BufWritePost * if expand('<afile>:p') ==# expand('%:p') | unlet! b:piact_absent b:piact_gone | endif
     autocmd BufWritePost,FileWritePost,FileAppendPost * call s:saved(expand('<afile>:p'))
     " Neovim holds new diagnostics until their own buffer leaves Insert mode, but it is the chat that is in it.
     if has('nvim')
@@ -91,12 +91,14 @@ function! s:read(buffer) abort
 endfunction
 
 function! s:decide() abort
-  let unsaved = getbufvar(str2nr(expand('<abuf>')), '&modified')
+  let [buffer, gone] = [str2nr(expand('<abuf>')), v:fcs_reason ==# 'deleted']
+  let reason = gone && getbufvar(buffer, 'piact_gone') ? '' : v:fcs_reason  " each check finds it gone again
+  call setbufvar(buffer, 'piact_gone', gone)
   if exists('s:reason')  " the check is ours
-    let s:reason = v:fcs_reason
+    let s:reason = reason
   else
-    call timer_start(0, function('s:report', [s:working()[0], v:fcs_reason, expand('<afile>:p')]))
+    call timer_start(0, function('s:report', [s:working()[0], reason, expand('<afile>:p')]))
   endif
   " 'edit' also finds the encoding and line endings anew.
-  let v:fcs_choice = unsaved || v:fcs_reason ==# 'deleted' ? '' : 'edit'
+  let v:fcs_choice = gone || getbufvar(buffer, '&modified') ? '' : 'edit'
 endfunction
