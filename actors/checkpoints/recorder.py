@@ -30,6 +30,7 @@ class Recorder:
         self._earlier: Baseline | None = None  # spares reading again the files that have not changed
         self._lock = trio.StrictFIFOLock()
         self._shells: set[str] = set()  # running calls
+        self._writing: set[str] = set()  # paths whose change is on record, and may land at any moment
         self._blind = ""  # why this turn's shell commands are not covered
         self._turn, self._prompt = uuid.uuid4().hex, ""
 
@@ -66,6 +67,7 @@ class Recorder:
                 after = File(text.encode(), before.mode if before else 0o100666 & ~self._launch.umask)
                 change = Change(path, history.keep(before), history.keep(after), time.time())
                 history.checkpoint(self._turn, self._prompt).changes.append(change)
+                self._writing.add(path)
             except Uncovered as why:
                 history.checkpoint(self._turn, self._prompt).uncovered[path] = str(why)
             history.save()
@@ -76,6 +78,7 @@ class Recorder:
         """The write may have failed, or an editor may have saved another text."""
 
         def step(history: History) -> None:
+            self._writing.discard(path)
             note_save(path, by=history)
             baseline, changes = history.index.baseline, history.checkpoint(self._turn, self._prompt).changes
             with suppress(Uncovered, ValueError):
@@ -106,6 +109,7 @@ class Recorder:
 
         def step(history: History) -> None:
             self._look(history, again=False)
+            self._writing.clear()
             point = self._own(history)
             if point and self._blind:
                 point.uncovered[SHELL] = self._blind
@@ -135,7 +139,9 @@ class Recorder:
             status.untracked = {name for name in status.untracked if not name.startswith(private)}
             if old and old.root == tree.root:
                 names = status.tracked | status.untracked | old.signatures.keys()
-                inference.infer(history, tree, old, status, names | tree.between(old.head, status.head))
+                names |= tree.between(old.head, status.head)
+                names -= {inference.relative(old, path) for path in self._writing}
+                inference.infer(history, tree, old, status, names)
             if again:
                 new = Baseline(self._turn, self._prompt, tree.root, status.head, status.ignored)
                 history.index.baseline = self._earlier = inference.look(history, new, status, self._earlier)

@@ -94,7 +94,8 @@ async def changelog(live: Live, _: str) -> str:
         releases = (await path.read_text(encoding="utf-8", errors="replace")).split("\n## ")
     except OSError as error:
         raise Refused(f"Cannot read {path}: {error.strerror}.") from None
-    return "\n## ".join(releases[:4])[:20_000] + f"\n\nThe rest is in {path}"
+    plain = re.sub(r"\[([^]]*)\]\([^)]*\)|^#+ |\*\*", r"\1", "\n".join([*releases[1:4], ""]), flags=re.M)
+    return plain[:20_000].rpartition("\n")[0] + f"\nThe rest is in {path}"
 
 
 @built_in("provider/id, or part of a name")

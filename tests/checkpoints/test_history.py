@@ -14,7 +14,9 @@ from hypothesis import strategies as st
 from actors.checkpoints import files, history
 from actors.checkpoints.files import File
 from actors.checkpoints.history import Change, History, inverse
+from actors.checkpoints.recorder import Recorder
 from actors.errors import Refused
+from actors.launch import Launch
 
 pytestmark = pytest.mark.usefixtures("state")
 
@@ -194,3 +196,14 @@ def test_git_can_apply_a_diff_of_ours(old, new):
 def test_a_line_that_ends_in_a_lone_cr_is_a_whole_line_of_a_diff():
     diff = files.unified("f", File(b"a\rb\r", 0), File(b"a\rc\r", 0))
     assert diff.splitlines()[2:] == ["@@ -1,2 +1,2 @@", " a", "-b", "+c"]
+
+
+async def test_a_write_that_lands_as_a_shell_command_ends_is_recorded_once(tmp_path):
+    subprocess.run(["git", "init", "-q", tmp_path], check=True)
+    recorder, path = Recorder(str(tmp_path), Launch(str(tmp_path), dict(os.environ))), tmp_path / "a"
+    await recorder.before_shell("call")
+    await recorder.before_write(str(path), None, "text")
+    path.write_text("text")
+    await recorder.after_shell("call")
+    await recorder.after_write(str(path), None)
+    assert [change.inferred for change in History(str(tmp_path)).undoable[0].changes] == [False]

@@ -321,3 +321,8 @@ def test_undo_rest_gets_past_a_conflict_and_removes_a_new_file_that_a_reject_emp
     assert "left a.txt" in command(editor, session, "/undo rest")
     command(editor, session, "/undo")
     assert os.listdir(fake_home.project) == ["a.txt"] and path.read_text() == mine
+
+
+def test_the_changelog_is_shown_without_its_markup(home):
+    said = command(*chat(home), "/changelog")
+    assert "Fixed" in said and "The rest is in" in said and "###" not in said and "](" not in said
