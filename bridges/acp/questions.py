@@ -4,6 +4,7 @@ import math
 
 import trio
 
+from actors import slash
 from actors.client import Window
 from actors.view import Dialog, Json
 from bridges.acp import cards, dialogs
@@ -72,7 +73,7 @@ class Questions:
         if line <= asked.last_line:
             return True if line == asked.answer_line else None
         asked.last_line = line
-        if not id:
+        if not id or slash.find(text):  # a look at /diff is no answer
             return None
         skipped = text.strip() == f"/{SKIP.name}"
         if self.in_chat and arrived < self._queued_until and not skipped:

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import trio
 
+from actors import slash
 from actors.client import Window
 from actors.errors import Refused
 from actors.view import Info, Json, Level, Outcome, Prompt, State, User, View
@@ -134,7 +135,8 @@ class Thread:
         earlier = set(self.state.ended)
         match await self.questions.take_message(line, prompt.text, arrived):
             case None:
-                await self.window.send(replace(prompt, steer=not self.questions.in_chat))
+                waits = self.questions.in_chat and not slash.find(prompt.text)
+                await self.window.send(replace(prompt, steer=not waits))
                 return lambda: self.state.ended.get(prompt.id)
             case False:
                 return lambda: _DONE

@@ -86,6 +86,8 @@ def test_free_text_reaches_the_extension(home, capabilities):
 def test_a_question_in_the_chat_can_be_skipped_or_cancelled(fake_home, editor):
     session = editor.new_session()
     assert "Which branch?" in editor.said(ask(editor, session, **INPUT)) and "skip" in editor.commands()
+    editor.turn(session, "/diff")
+    editor.sees("No turn has changed a file")
     assert "Answer: null" in editor.said(editor.prompt(session, "/skip"))
     assert "skip" not in editor.commands()
     editor.said(ask(editor, session, **INPUT))
