@@ -53,7 +53,7 @@ class Driver:
         self._pi: Pi | None = None
         self._live: Live
         self._latest: Run | None = None
-        self._errands: dict[trio.CancelScope, bool] = {}  # tasks that keep pi awake; True for dialogs
+        self._errands: dict[trio.CancelScope, str] = {}  # tasks that keep pi awake, with their names
         self._on_spare = False
         self._listening = False  # what pi says belongs to this conversation
         self._ready = False
@@ -62,7 +62,7 @@ class Driver:
         failure: BaseException | None = None
         try:
             async with trio.open_nursery() as self._tasks:
-                self._errand(self._start)
+                self._errand(self._start, "start")
                 await self._obey()
                 self._tasks.cancel_scope.cancel()
         except* (Died, Refused, OSError) as group:
@@ -109,11 +109,11 @@ class Driver:
                         await self._run.over.wait()
                     (await self._running()).submit(order)
                 case o.Request():
-                    self._errand(partial(self._request, order))
+                    self._errand(partial(self._request, order), "request")
                 case o.Abort():
                     if self._run:
                         self._run.abort()  # first: a dialog that closes sooner lets its tool run
-                    for scope in [scope for scope, is_dialog in self._errands.items() if is_dialog]:
+                    for scope in [scope for scope, name in self._errands.items() if name == "dialog"]:
                         scope.cancel()
                 case o.Stop(force=True):
                     return
@@ -143,7 +143,7 @@ class Driver:
         return self._live.config.park_after if self._live.info.models else PARK_WITHOUT_LOGIN
 
     def _errand(
-        self, work: Callable[[], Awaitable[None]], parent: trio.Nursery | None = None, dialog: bool = False
+        self, work: Callable[[], Awaitable[None]], name: str, parent: trio.Nursery | None = None
     ) -> None:
         async def errand() -> None:
             try:
@@ -153,8 +153,8 @@ class Driver:
                 del self._errands[scope]
                 self._orders.post(o.Rested())
 
-        self._errands[scope := trio.CancelScope()] = dialog
-        (parent or self._tasks).start_soon(errand, name="dialog" if dialog else "request")
+        self._errands[scope := trio.CancelScope()] = name
+        (parent or self._tasks).start_soon(errand, name=name)
 
     async def _running(self) -> Run:
         """The open run, or else a new one."""
@@ -246,7 +246,7 @@ class Driver:
                 case wire.RunEvent(type="agent_start") if not self._run:
                     (await self._running()).follow()
                 case wire.Changed() if self._ready and not self._run:
-                    self._errand(partial(describe.again, self._live))
+                    self._errand(partial(describe.again, self._live), "request")
                 case wire.UiRequest(method="setStatus", status_key="piact", status_text=str(text)):
                     await greeting.take_facts(self._live, wire.loads(text.encode()))
                 case wire.UiRequest(method=method) if method in dialogs.KINDS:
@@ -263,7 +263,7 @@ class Driver:
             live.pi.send("extension_ui_response", id=request.id, cancelled=True)
         elif asked := dialogs.hook_in(request):
             parent = run.tools.get(asked.get("call", "")) if run else None
-            self._errand(lambda: dialogs.call_hook(live, request, asked), parent, dialog=True)
+            self._errand(lambda: dialogs.call_hook(live, request, asked), "dialog", parent)
         else:
             parent = run.nursery if run and run.tools else None
-            self._errand(lambda: dialogs.ask(live, request), parent, dialog=True)
+            self._errand(lambda: dialogs.ask(live, request), "dialog", parent)

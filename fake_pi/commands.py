@@ -53,13 +53,12 @@ class Commands:
                 )
             elif request["op"] == "rewind":
                 self._agent.session.rewind(request["entry"])
+            elif request["op"] == "activate":
+                pass  # every tool is on
             elif request["op"] != "continue":
                 ops[request["op"]](request)
             elif not self._agent.running:
-                text = request.get("text") or []
-                self._agent.start(
-                    {"role": "custom", "customType": "piact", "content": text, "display": False}
-                )
+                self._agent.start({"role": "custom", "customType": "piact", "content": [], "display": False})
         except (KeyError, TypeError, ValueError) as error:
             self._wire.emit(
                 "extension_error", extensionPath="command:piact", event="command", error=repr(error)

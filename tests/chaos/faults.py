@@ -6,7 +6,7 @@ from actors.errors import Expected
 from fake_pi.faults import JUNK
 from tests.chaos.world import OF_A_TURN
 
-TASKS = (*OF_A_TURN, "pipes")
+TASKS = (*OF_A_TURN, "start", "pipes")
 
 
 def pi_of(world, seat):
