@@ -61,7 +61,7 @@ export default function (pi) {
       turn = request.turn;
       expected = request.prompts.filter((prompt) => !stamped.has(prompt.tag.id));
     },
-    continue: () => pi.sendMessage({ customType: "piact", content: [], display: false }, { triggerTurn: true }),
+    continue: ({ text }) => pi.sendMessage({ customType: "piact", content: text || [], display: false }, { triggerTurn: true }),
     note: (request) => pi.sendMessage({ customType: "piact-note", content: request.text, display: false }),
     async rewind(request, ctx) { // the entry makes it last: pi reopens a file at its last line
       if (!(await ctx.navigateTree(request.entry, { summarize: false })).cancelled) pi.appendEntry("piact-rewind", {});

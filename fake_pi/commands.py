@@ -58,7 +58,10 @@ class Commands:
             elif request["op"] != "continue":
                 ops[request["op"]](request)
             elif not self._agent.running:
-                self._agent.start({"role": "custom", "customType": "piact", "content": [], "display": False})
+                text = request.get("text") or []
+                self._agent.start(
+                    {"role": "custom", "customType": "piact", "content": text, "display": False}
+                )
         except (KeyError, TypeError, ValueError) as error:
             self._wire.emit(
                 "extension_error", extensionPath="command:piact", event="command", error=repr(error)
