@@ -13,12 +13,12 @@ from actors.checkpoints.files import File
 from actors.config import ApprovalMode, Config
 from actors.errors import Refused
 from actors.live import Live
-from actors.slash.registry import built_in, one_of
-from actors.view import Dialog, Diff, Json, Verdict
+from actors.slash.registry import built_in, context, one_of
+from actors.view import Dialog, Diff, Json, Prompt, Verdict
 
 ONCE, REJECT, EXPLAIN = "Allow once", "Reject", "Reject and say why"
 WHY_NOT = Dialog("", "input", "Why not? The model will read this.")
-READ_ONLY = "The user has made this conversation read-only."
+READ_ONLY = "The user has made this conversation read-only. You can still use read, grep, find and ls."
 MEANINGS = {
     "off": "pi runs tools without asking",
     "edits": "pi asks before anything that can change a file",
@@ -40,6 +40,14 @@ async def approve(live: Live, mode: str) -> str:
         await live.choose("allowed", "")
     mode = mode_of(live.choices, live.config)
     return f"Approvals: {mode}. {MEANINGS[mode]}."
+
+
+@context
+async def offer_search(live: Live, _: Prompt) -> tuple[()]:
+    """pi leaves these off and searches with the shell, which these modes hold back."""
+    if mode_of(live.choices, live.config) in ("edits", "read-only"):
+        await live.pi.operate("activate", tools=["grep", "find", "ls"]).wait()
+    return ()
 
 
 async def admit_call(live: Live, call: str, name: str, args: Json, kind: str) -> None:

@@ -96,3 +96,11 @@ def test_a_write_too_large_to_be_asked_about_fails_and_does_not_hang(home):
     editor, session = chat(home)
     editor.turn(session, script(write("zeros", "small")))
     assert "Use the shell" in home.model_saw() and path.stat().st_size == 20_000_000
+
+
+def test_read_only_can_list_files_with_pis_default_tools(home):
+    (home.project / "PRESENT").touch()
+    editor, session = chat(home)
+    editor.turn(session, "/approve read-only")
+    editor.turn(session, script({"tools": [{"name": "ls", "args": {}}]}))
+    assert "PRESENT" in home.model_saw()
