@@ -8,6 +8,7 @@ from datetime import datetime
 from typing import Any
 
 from actors import wire
+from actors.errors import LOG_IN
 from actors.transcript import Transcript, now
 from actors.view import Diff, Draft, Image, Json, Level, Notice, Outcome, Text, Tool, User
 
@@ -46,6 +47,8 @@ class Translator:
                 self._tool_event(record)
             case wire.Retry(attempt=attempt, max_attempts=most, delay_ms=delay):
                 self.transcript.say(f"Retrying in {delay / 1000:g} s ({attempt} of {most}).", "warning")
+            case wire.Retried(success=False):
+                self.transcript.say("pi has stopped retrying. /retry tries again.")
             case wire.Compaction(type="compaction_start"):
                 self.transcript.say("Compacting the conversation…")
             case wire.Compaction(result=wire.Compacted(tokens_before=tokens)):
@@ -164,6 +167,8 @@ class Translator:
                 "failed", _readable(message.error_message or "The model's provider failed.")
             )
             put(Notice(f"{key}:end", at, self.outcome.error, "error"))
+            if self.outcome.error.startswith("401"):
+                put(Notice(f"{key}:advice", at, f"{LOG_IN} Then /retry tries again."))
         elif stop == "length" and not self._running:  # with a call, pi goes on by itself
             self.outcome = Outcome("cut_off")
             put(Notice(f"{key}:end", at, _CUT_OFF, "warning"))

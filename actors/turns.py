@@ -4,7 +4,7 @@ from collections.abc import Container
 
 from actors import messages as m
 from actors import slash
-from actors.errors import LOG_IN, Refused
+from actors.errors import Refused
 from actors.journal import MAX_PROMPTS, Journal
 from actors.transcript import now
 from actors.translate import Translator
@@ -75,10 +75,7 @@ class Turns:
             elif finished.error:
                 self._fail([prompt], finished.error)
             elif finished.ran and self.translator.outcome:
-                self._end(prompt, outcome := self.translator.outcome)
-                if outcome.reason == "failed" and not self.open:
-                    login = f"{LOG_IN} Then " if outcome.error.startswith("401") else ""
-                    self.translator.transcript.say(f"{login}/retry tries again.")
+                self._end(prompt, self.translator.outcome)
             else:
                 self._end(prompt, Outcome("done"))
         self._end_if_stopped()

@@ -190,6 +190,10 @@ class Retry(Wire):
     delay_ms: float
 
 
+class Retried(Wire):
+    success: bool
+
+
 class Compacted(Wire):
     tokens_before: int | None = None
 
@@ -243,7 +247,9 @@ class Delta:
     text: str
 
 
-Event = MessageEvent | ToolEvent | RunEvent | Appended | Changed | Retry | Compaction | ExtensionError
+Event = (
+    MessageEvent | ToolEvent | RunEvent | Appended | Changed | Retry | Retried | Compaction | ExtensionError
+)
 Record = Delta | Arguments | Response | UiRequest | Event
 
 _MODELS: dict[str, type[Wire]] = {
@@ -259,6 +265,7 @@ _MODELS: dict[str, type[Wire]] = {
     "agent_start": RunEvent,
     "agent_settled": RunEvent,
     "auto_retry_start": Retry,
+    "auto_retry_end": Retried,
     "summarization_retry_scheduled": Retry,
     "compaction_start": Compaction,
     "compaction_end": Compaction,

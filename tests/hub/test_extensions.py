@@ -128,3 +128,11 @@ def test_an_empty_answer_is_named_and_one_that_goes_on_is_not_called_cut_off(hom
     editor.forget()
     assert editor.turn(session, script(bash("true") | {"finish": "length"}, {"text": "then"})) == "end_turn"
     assert "then" in editor.text() and "cut off" not in editor.text()
+
+
+def test_when_pi_gives_up_retrying_the_next_step_is_named_and_a_finished_answer_can_be_continued(home):
+    change_settings(home, retry={"maxRetries": 1, "baseDelayMs": 1})
+    editor, session, _ = chat(home)
+    editor.turn(session, "/retry")
+    assert "Go on from where you stopped" in home.model_saw()
+    assert editor.said(editor.prompt(session, script({"status": 503}))).count("/retry tries again") == 1
