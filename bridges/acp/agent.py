@@ -93,7 +93,7 @@ class Agent:
     # Opening and closing threads.
 
     async def _new(self, call: Call) -> Json:
-        thread = await self._threads.create(call.workspace, call.line.number)
+        thread = await self._threads.create(call.new_workspace, call.line.number)
         try:
             info = await thread.start_pi()
             self._require_login(info or Info())
@@ -119,7 +119,7 @@ class Agent:
         return {}
 
     async def _fork(self, call: Call) -> Json:
-        thread = await self._threads.fork(call.session, call.workspace, call.line.number)
+        thread = await self._threads.fork(call.session, call.new_workspace, call.line.number)
         call.finish(result={"sessionId": thread.id} | thread.status.opening(thread.state.info))
         await self._threads.run(thread)
         return {}

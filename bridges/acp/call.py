@@ -26,10 +26,14 @@ class Call:
 
     @property
     def workspace(self) -> params.Workspace:
-        workspace = params.Workspace.model_validate(self.request.params)
-        if not os.path.isdir(cwd := workspace.cwd):
+        return params.Workspace.model_validate(self.request.params)
+
+    @property
+    def new_workspace(self) -> params.Workspace:
+        """A stored thread can be read without its folder, but a new one needs it."""
+        if not os.path.isdir(cwd := self.workspace.cwd):
             raise RpcError(INVALID_PARAMS, f"The folder {cwd} does not exist. Restore it, or open another.")
-        return workspace
+        return self.workspace
 
     def finish(self, **response: Json) -> None:
         """Only the first time counts."""

@@ -1,7 +1,7 @@
 """All that the editor shows around the transcript: selectors, commands, usage, title and statuses."""
 
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from actors.slash.approval import MEANINGS, mode_of
 from actors.store import Stored
@@ -91,7 +91,7 @@ class Status:
         return [
             _selector("model", "Model", "model", info.model, names),
             _selector("thinking", "Thinking", "thought_level", info.thinking, levels),
-            _selector("approve", "Approvals", "_approvals", self._approve, _APPROVALS),
+            _selector("approve", "Approvals", "_approvals", self._approve, _APPROVALS, MEANINGS),
         ]
 
     def opening(self, info: Info, startup: str | None = None) -> Json:
@@ -142,10 +142,12 @@ def _about(facts: Json) -> Json:
     return {"sessionUpdate": "session_info_update", "_meta": {"piAcp": facts}}
 
 
-def _selector(id: str, name: str, category: str, current: str, names: dict[str, str]) -> Json:
+def _selector(
+    id: str, name: str, category: str, current: str, names: dict[str, str], about: Mapping[str, str] = {}
+) -> Json:
     current = current or _UNKNOWN
     options = [
-        {"value": value, "name": label, "description": value}
+        {"value": value, "name": label, "description": about.get(value, value)}
         for value, label in (names if current in names else {current: current} | names).items()
     ]
     return {

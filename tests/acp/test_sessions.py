@@ -86,6 +86,17 @@ def test_the_list_has_subfolders_and_no_other_project_wherever_pi_stores_them(fa
     assert len(list(fake_home.root.glob("kept/*.jsonl"))) == (2 if settings else 0)
 
 
+def test_a_thread_whose_folder_is_gone_can_still_be_read(fake_home, editor):
+    (folder := fake_home.project / "src").mkdir()
+    editor.turn(session := editor.new_session(cwd=str(folder)), "hello")
+    piact(fake_home, "stop")
+    folder.rmdir()
+    editor = Editor(fake_home)
+    editor.load(session, cwd=str(folder))
+    editor.sees("Echo: hello")
+    assert str(folder) in str(failure(editor.prompt(session, "again")))
+
+
 def test_a_thread_in_pi_acps_map_opens_with_its_folders(fake_home):
     session = fake_home.write_session(1)
     file = shutil.move(fake_home.session_files()[0], fake_home.root / "elsewhere.jsonl")
