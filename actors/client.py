@@ -14,6 +14,7 @@ import trio
 
 from actors import catalog, journal, places, store
 from actors import messages as m
+from actors.checkpoints import history
 from actors.companion.callers import Callers
 from actors.companion.project import is_tutor
 from actors.errors import NotFound, Refused
@@ -140,6 +141,8 @@ class Client:
             raise Refused("The companion's conversation cannot be forked: the copy would not be read-only.")
         copy = journal.create(launch, str(uuid.uuid4()), disposable=False, like=source.id)
         await trio.to_thread.run_sync(store.copy, source, copy)
+        if copy.cwd == source.cwd:  # otherwise its /undo would change another folder's files
+            await trio.to_thread.run_sync(history.share, source.id, copy.id)
         return self._window(copy, launch)
 
     async def list(self, launch: Launch, start: int, count: int) -> list[catalog.Summary]:

@@ -235,6 +235,12 @@ def _remove_empty(innermost: Path, up_to: str) -> None:
                 folder.rmdir()
 
 
+def share(source: str, fork: str) -> None:
+    """Each file is only ever replaced, so hard links make a copy."""
+    with suppress(OSError):  # there are none, or no space
+        shutil.copytree(folder_of(source), folder_of(fork), copy_function=os.link)
+
+
 def sweep() -> None:
     """Remove the checkpoints of the conversations that were used longest ago."""
     total = 0

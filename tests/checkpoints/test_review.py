@@ -326,3 +326,12 @@ def test_undo_rest_gets_past_a_conflict_and_removes_a_new_file_that_a_reject_emp
 def test_the_changelog_is_shown_without_its_markup(home):
     said = command(*chat(home), "/changelog")
     assert "Fixed" in said and "The rest is in" in said and "###" not in said and "](" not in said
+
+
+def test_a_fork_can_take_back_the_turns_that_it_shows(fake_home):
+    editor, session = chat(fake_home)
+    editor.turn(session, script(write("made", "text")))
+    fork = editor.call("session/fork", sessionId=session, cwd=str(fake_home.project), mcpServers=[])
+    editor.turn(fork["sessionId"], "/undo")
+    assert not (fake_home.project / "made").exists()
+    assert "+text" in editor.said(editor.prompt(session, "/diff"))
