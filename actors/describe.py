@@ -67,6 +67,7 @@ async def changeable(pi: Pi, info: Info) -> Info:
         thinking_levels=tuple(levels["levels"]),
         commands=(*built_in, *(command for command in theirs if command.name not in taken)),
         tokens=(stats.get("contextUsage") or {}).get("tokens"),
+        sees_images="image" in model.get("input", ["image"]),
         context_window=model.get("contextWindow") or 0,
         cost=stats.get("cost") or 0.0,
         auto_compaction=state.get("autoCompactionEnabled", True),

@@ -164,6 +164,10 @@ class Run:
             context = [f"\n{part.text}" for part in parts]  # pi's terminal shows them with no gap
             self._expected[prompt.id] = {"tag": tag, "context": context}
         await self._announce(prompt, command)
+        if prompt.images and not self._live.info.sees_images:
+            await self._live.say(
+                "This model takes no images, so pi leaves yours out. /model changes it.", "warning"
+            )
         images = [
             {"type": "image", "data": image.data, "mimeType": image.mime_type} for image in prompt.images
         ]

@@ -9,10 +9,13 @@ from typing import Any
 
 from actors import wire
 from actors.errors import LOG_IN
+from actors.text import code
 from actors.transcript import Transcript, now
 from actors.view import Diff, Draft, Image, Json, Level, Notice, Outcome, Text, Tool, User
 
 MAX_OUTPUT = 64_000  # characters of a tool's output; above the 50 KB to which pi cuts its own tools'
+SLOW_CALL = 2000  # ms
+_PATH = re.compile(r'"path": ?"([^"\\]+)"')
 _EXIT = re.compile(r"Command exited with code (\d+)\Z")
 _EMPTY = "The model's answer was empty. /retry asks it to go on."
 _CUT_OFF = "The answer was cut off at the model's output limit. /retry continues it."
@@ -25,6 +28,7 @@ class Translator:
         self.outcome: Outcome | None = None  # how the last message ended, if nothing more is due after it
         self._uses: dict[str, int] = {}
         self._answer = ("", 0)  # key and time of the assistant message that is streaming
+        self._writing = ("", "", 0)  # the tool call that is streaming: its name, first text and time
         self._running: dict[str, str] = {}  # tool call id: key
         for entry in entries:
             self._entry(entry)
@@ -37,6 +41,8 @@ class Translator:
                 old = self.transcript.items.get(key)
                 whole = old.text + text if isinstance(old, Text) else text
                 self.transcript.put(Text(key, self._answer[1], whole, thinking))
+            case wire.Arguments():
+                self._arguments(record)
             case wire.MessageEvent(type="message_start", message=message) if message.role == "assistant":
                 self._begin(message)
             case wire.MessageEvent(type="message_end", message=message):
@@ -53,6 +59,8 @@ class Translator:
                 self.transcript.say("Compacting the conversation…")
             case wire.Compaction(result=wire.Compacted(tokens_before=tokens)):
                 self._compacted(now(), tokens)
+            case wire.Compaction(aborted=True):
+                self.transcript.say("Compacting was cancelled.")
             case wire.Compaction(error_message=str(error)):
                 self.transcript.say(error, "error")
             case wire.ExtensionError(extension_path=path, error=error):
@@ -190,6 +198,16 @@ class Translator:
     def _call(self, call: str, at: int, name: str, args: Any) -> None:
         self._running[call] = key = self._key(call)
         self.transcript.put(Tool(key, at, name, _object(args)))
+
+    def _arguments(self, piece: wire.Arguments) -> None:
+        """A slow call would look like a hang, since it is no item until it is whole."""
+        tool, text, began = (piece.tool, "", now()) if piece.tool else self._writing
+        self._writing = (tool, text := (text + piece.text)[:500], began)
+        if tool and now() - began > SLOW_CALL:
+            path = _PATH.search(text)
+            what = f"{code(tool)} {code(path[1])}" if path else code(tool)
+            self.transcript.say(f"The model is writing a call: {what}…")
+            self._writing = ("", "", 0)
 
     def _nested(self, at: int, calls: list[wire.NestedCall]) -> None:
         for call in calls:

@@ -165,6 +165,7 @@ class Info:
     thinking_levels: tuple[str, ...] = ()
     commands: tuple[Command, ...] = ()
     version: str = ""
+    sees_images: bool = True
     tokens: int | None = None
     context_window: int = 0
     cost: float = 0.0  # US dollars

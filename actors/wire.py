@@ -201,6 +201,7 @@ class Compacted(Wire):
 class Compaction(Wire):
     type: Literal["compaction_start", "compaction_end"]
     result: Compacted | None = None
+    aborted: bool = False
     error_message: str | None = None
 
 
@@ -237,7 +238,10 @@ class UiRequest(Wire):
 
 @dataclass(slots=True)
 class Arguments:
-    """The model is writing a tool call, which can take minutes."""
+    """A piece of the tool call that the model is writing, which can take minutes."""
+
+    tool: str  # only the first piece names it
+    text: str
 
 
 @dataclass(slots=True)
@@ -326,8 +330,8 @@ class Decoder:
             if event.get("type") in ("text_delta", "thinking_delta"):
                 text = "" + event["delta"]  # a TypeError, unless it is text
                 return [Delta(event["type"] == "thinking_delta", int(event["contentIndex"]), text)]
-            if event.get("type") == "toolcall_start":
-                return [Arguments()]
+            if event.get("type") in ("toolcall_start", "toolcall_delta"):
+                return [Arguments("" + event.get("toolName", ""), "" + event.get("delta", ""))]
         except ValidationError as error:
             return self._skip(f"a {error.title} with a bad {error.errors()[0]['loc']}")
         except (ValueError, LookupError, TypeError, AttributeError, OverflowError):

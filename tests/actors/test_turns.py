@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from actors import messages as m
-from actors import wire
+from actors import translate, wire
 from actors.journal import Journal
 from actors.mailbox import Mailbox
 from actors.store import Stored
@@ -12,7 +12,7 @@ from actors.tether import Process
 from actors.transcript import Transcript
 from actors.translate import Translator
 from actors.turns import Turns
-from actors.view import Draft, Notice, Prompt, Text
+from actors.view import Attachment, Draft, Notice, Prompt, Text
 
 
 @pytest.mark.parametrize("finishing", ["ab", "ba"])
@@ -48,9 +48,24 @@ def test_a_reader_gets_each_change_once_and_in_the_transcripts_order():
         assert list(transcript.since(revision)) == [i for i in transcript.items.values() if i.key in keys]
 
 
-def test_pi_counts_as_working_while_the_model_writes_a_tool_call():
-    line = {"type": "message_update", "assistantMessageEvent": {"type": "toolcall_start", "contentIndex": 0}}
-    pi = Process(Mailbox(), "contacting")
-    for record in wire.Decoder().feed(wire.dumps(line)):
+@pytest.mark.parametrize(("pause", "notices"), [(1, 0), (1500, 1)])
+def test_a_tool_call_that_is_slow_to_write_is_named_once(monkeypatch, pause, notices):
+    pi, translator = Process(Mailbox(), "contacting"), Translator()
+    events = [{"type": "toolcall_start", "toolName": "write"}]
+    events += [{"type": "toolcall_delta", "delta": text} for text in ('{"path":"bi', 'g.py",', "1", "2", "3")]
+    for count, event in enumerate(events):
+        monkeypatch.setattr(translate, "now", lambda count=count: count * pause)
+        [record] = wire.Decoder().feed(wire.dumps({"type": "message_update", "assistantMessageEvent": event}))
         pi.observe(record)
-    assert pi.phase == "working"
+        translator.record(record)
+        assert pi.phase == "working"
+    assert ["`write` `big.py`" in item.text for item in translator.transcript.items.values()] == [
+        True
+    ] * notices
+
+
+def test_a_prompt_that_comes_back_names_what_its_text_lacks():
+    turns = Turns(Journal(stored=Stored("id", Path("file"), "/")), Translator())
+    turns.give_back(Prompt("p", "rewrite these", attachments=(Attachment("lines", "a.py:4-5"),)))
+    draft, notice = turns.translator.transcript.items.values()
+    assert draft.text == "rewrite these" and "a.py:4-5" in notice.text

@@ -136,3 +136,15 @@ def test_when_pi_gives_up_retrying_the_next_step_is_named_and_a_finished_answer_
     editor.turn(session, "/retry")
     assert "Go on from where you stopped" in home.model_saw()
     assert editor.said(editor.prompt(session, script({"status": 503}))).count("/retry tries again") == 1
+
+
+def test_an_image_for_a_model_that_takes_none_is_not_dropped_in_silence(home):
+    models = home.agent_dir / "models.json"
+    models.write_text(models.read_text().replace('"image"', '"text"'))
+    editor, session, _ = chat(home)
+    editor.call(
+        "session/prompt",
+        sessionId=session,
+        prompt=[{"type": "image", "data": "AAAA", "mimeType": "image/png"}],
+    )
+    assert "takes no images" in editor.text()
