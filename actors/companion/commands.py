@@ -46,6 +46,10 @@ async def _run(host: Host, verb: str, argument: str, session: str) -> str:
             project.make()
             write(project.folder / "host-snapshot.json", snapshot := await tools.snapshot(host))
             return json.dumps(snapshot, indent=2, ensure_ascii=False)
+        case "model" if argument.lower() == "default":
+            project.make()
+            put(project.meta, "model", "")
+            return f"No model is pinned. Model: {_model(project)}"
         case "model":
             return await _pin(host, project, argument) if argument else f"Model: {_model(project)}"
         case "reset":

@@ -41,7 +41,7 @@ async def dispatch_directive(live: Live, asked: Json) -> Json:
     title = f"Send this to the working chat in {one_line(caller.stored.cwd)} (last prompt: {latest})?"
     if await live.ask(Dialog("", "confirm", title, text)) is not True:
         raise Refused("The user did not confirm, so nothing was sent.")
-    if not caller.is_open():
+    if not caller.is_reachable():
         raise Refused("The working chat has closed, so nothing was sent.")
     await caller.direct(text)
     return {"text": "The working chat has the directive."}
@@ -69,10 +69,11 @@ async def snapshot(host: Host) -> Json:
 async def _working_chat(host: Host) -> tuple[Stored, list[wire.Entry], bool]:
     """The open one that was used last, or else the project's newest stored conversation."""
     root = Project.of(host.launch).root
-    if caller := host.sessions.callers.latest(root):
+    caller = host.sessions.callers.latest(root)
+    if caller and caller.is_open():
         stored = caller.stored
     elif newest := await trio.to_thread.run_sync(catalog.page, replace(host.launch, cwd=root), 0, 1):
         stored = Stored(newest[0].id, newest[0].path, newest[0].cwd)
     else:
         raise Refused(f"There is no working chat in {root} yet.")
-    return stored, await trio.to_thread.run_sync(reading.branch, stored), caller is not None
+    return stored, await trio.to_thread.run_sync(reading.branch, stored), bool(caller and caller.is_open())

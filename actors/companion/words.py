@@ -8,7 +8,7 @@ SUBCOMMANDS = {
     "close": "close the pane, and keep the transcript",
     "snapshot": "show what the tutor can know of the working chat",
     "status": "show its model, pane and transcript",
-    "model NAME": "pin an alias or PROVIDER/ID[:EFFORT] for this project",
+    "model NAME": "pin an alias or PROVIDER/ID[:EFFORT] for this project; `default` unpins",
     "send TEXT": "have it send the working chat a directive, which you confirm",
     "reset": "archive the transcript, and start again",
     "auto on|off": "open the pane whenever pi's own terminal starts",

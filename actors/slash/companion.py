@@ -50,4 +50,6 @@ def _offer(live: Live) -> None:
             await window.close(quit=bool(watched))  # the last editor to quit would cancel the turn
 
     project = launch.project or launch.cwd
-    sessions.callers.note(Caller(stored, project, lambda: bool(sessions.running(stored.id)), direct))
+    sessions.callers.note(
+        Caller(stored, project, lambda: bool(sessions.running(stored.id)), direct, wakes=True)
+    )

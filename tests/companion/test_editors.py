@@ -100,6 +100,19 @@ def test_the_tutors_own_tools_count_as_reading(home):
     assert json.loads(home.model.requests()[-1]["messages"][-1]["content"])["sessionId"] == session
 
 
+def test_a_directive_reaches_the_thread_that_zed_closed_to_show_the_tutor(home):
+    with (home.root / ".config/piact/config.toml").open("a") as config:
+        config.write("keep_live = 0\n")
+    zed = Editor(home)
+    zed.turn(session := zed.new_session(), "hello")
+    zed.vanish()
+    wait_for(lambda: session not in output_of(home, "ps"), "the thread is parked and closed")
+    tutor = Editor(home, command=("piact", "acp", "--companion"))
+    tutor.prompt(tutor.new_session(), script(call("dispatch_directive", directive="Test it.")))
+    tutor.choose(tutor.question(), "Yes")
+    wait_for(lambda: "Echo: Test it." in home.session_files()[0].read_text(), "the directive has run")
+
+
 def test_a_default_model_from_an_extension_is_refused_by_name(home):
     provider = json.loads((home.agent_dir / "models.json").read_text())["providers"]["scripted"]
     cost = dict.fromkeys(("input", "output", "cacheRead", "cacheWrite"), 0)

@@ -61,6 +61,8 @@ def test_a_model_is_checked_before_it_is_pinned_and_every_failure_is_named(fake_
     output_of(home, "companion", script({"text": "ok"}))
     assert home.model.requests()[-1]["model"] == "echo" and "stand-in/echo:" in project.meta.read_text()
 
+    assert "whichever pi picks" in output_of(home, "companion", "model", "default")
+
     project.meta.write_text('{"model": ')
     for words in (["why?"], ["status"], ["model", "stand-in/echo-2"]):
         assert str(project.meta) in refusal(home, "companion", *words)
