@@ -18,7 +18,10 @@ from actors.text import one_line
 MAX_FILE = 16 << 20
 CLOCK_SLACK = 2.0  # seconds by which a process's start time can be off
 NAMES = {"nvim": "Neovim", "vim": "Vim", "vscode": "VS Code", "obsidian": "Obsidian"}
-NONE_LIVE = "No editor is running a piact client. `piact setup` has one for vim, nvim, vscode and obsidian."
+NONE_LIVE = (
+    "No editor is running a context client. `piact setup` has one for vim, nvim, vscode and obsidian. "
+    "Zed has none: there, @ adds a file or the selection."
+)
 
 Text = Annotated[str, Field(pattern=r"^[^\x00]*$", max_length=4096)]
 
