@@ -25,6 +25,10 @@ Ts = TypeVarTuple("Ts")
 PAINT_SECONDS = 0.05  # a change shows at once; those that follow within this share one redraw
 FLOOD_LINES, FLOOD_SECONDS = 4, 0.1  # no one reads text that scrolls so fast, so it is drawn less often
 NEW = "new session"
+LEFT_WORKING = (
+    "pi is still working in the conversation that you left. Go back with :PiSessions to see its questions, "
+    "and to reload the files that it changes."
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -110,6 +114,8 @@ class Chat:
                 await self._show(await self._client.open(self._launch(), request.id), "resumed")
             case "new":
                 await self._find_or_create("", NEW, fresh=True)
+            case "fork" if self.panel.state.busy:
+                raise Refused("pi is still working, and a copy would have half a turn. Wait, or :PiAbort.")
             case "fork":
                 launch = replace(self._launch(), cwd=self._folder)
                 await self._show(await self._client.fork(launch, self.window.stored.id), "forked")
@@ -166,6 +172,7 @@ class Chat:
         except Refused:
             await window.close(quit=False)
             raise
+        left_working = self.is_open and self.panel.state.busy
         await self._leave(quit=False)
         window.launch = replace(window.launch, cwd=window.stored.cwd)
         self.window, self._file_told = window, ""
@@ -174,6 +181,8 @@ class Chat:
         self.panel = Panel(self._request.chat, self._channel.plugin, window, self._options, title)
         self._reviewer, self._files = Reviewer(window, self.panel), Files(self.panel, self._folder)
         await self.panel.take(view)
+        if left_working:
+            self.panel.note(LEFT_WORKING, "warning")
         if fresh and window.launch.instructions:
             source = conversations.master_file(self._options, self._request, window.launch)
             self.panel.note(f"master prompt: {source or 'inline text'}")
@@ -267,6 +276,7 @@ class Chat:
         prompt = await trio.to_thread.run_sync(
             context.prompt, id, request, self._options, self.window.launch, switched
         )
+        self.panel.ranges[prompt.text] = context.mention_of(request.gathered.range)
         await self.window.send(prompt)
         if not prompt.text.startswith("/"):  # a command may never reach the model
             self._file_told = request.file

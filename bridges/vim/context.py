@@ -62,6 +62,10 @@ def file_line(path: str, switched: bool, tutor: bool = False) -> Attachment:
     return Attachment((SWITCHED_TO if switched else WORKING_ON) + path + hint)
 
 
+def mention_of(excerpt: Excerpt | None) -> str:
+    return f'@"{_label(excerpt)}"' if excerpt and os.path.isfile(excerpt.path) else ""
+
+
 def _label(excerpt: Excerpt) -> str:
     last = excerpt.first + len(excerpt.lines) - 1
     return f"{excerpt.path or '[No Name]'}:{excerpt.first}" + (f"-{last}" if last > excerpt.first else "")

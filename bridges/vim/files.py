@@ -41,7 +41,7 @@ class Files:
         writes = (tool for tool in done if tool.diff or tool.name in ("edit", "write"))
         latest = {jumps.path_of(tool, self._folder): tool for tool in writes}
         changed = self._reloaded | {path: diffs.first_change(tool) for path, tool in latest.items() if path}
-        self._panel.call("changes", list(changed.items()))
+        self._panel.call("changes", [file for file in changed.items() if os.path.exists(file[0])])
 
     def report(self, news: str, path: str) -> None:
         if news == "changed":

@@ -34,6 +34,7 @@ class Panel:
         self.status = Status(title.partition(":")[0], label)
         self.state = State()
         self.hidden = False
+        self.ranges: dict[str, str] = {}  # by prompt: a mention of its range, in case it comes back
         self._next_frame = trio.CancelScope()
         self._chat, self._plugin, self._window = chat, plugin, window
         self._questions = Questions()
@@ -56,7 +57,10 @@ class Panel:
             typed = (as_typed(item.text)[0] for item in view.items if isinstance(item, User))
             self._tell("history", [text.replace("\0", "") for text in typed if text][-HISTORY:])
         for draft in (item for item in view.items if isinstance(item, Draft)):
-            self.call("draft", draft.text.replace("\0", ""), draft.key)
+            text = " ".join(filter(None, (draft.text.replace("\0", ""), self.ranges.get(draft.text))))
+            self.call("draft", text, draft.key)
+            if draft.unsent and not self.state.editors:  # the first view, so the user may have forgotten
+                self.note("The text at the prompt was never sent.")
         now, before = ([name for name in s.editors if name != "companion"] for s in (view.state, self.state))
         if len(now) > max(len(before), 1):
             self.note(f"This conversation is shared by {len(now)} windows ({', '.join(sorted(set(now)))}).")

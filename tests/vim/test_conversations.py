@@ -47,6 +47,18 @@ def test_conversations_are_named_forked_started_and_picked(vim):
     assert "carpenter" not in vim.chat()
 
 
+def test_a_working_conversation_is_not_forked_and_is_left_with_a_warning(vim):
+    vim.send(held())
+    vim.says("⚙ bash")
+    vim.ex("PiSessions fork")
+    vim.says("a copy would have half a turn")
+    vim.ex("PiSessions new")
+    vim.says("⚠ pi is still working in the conversation that you left")
+    (vim.folder / "go").touch()
+    vim.keys(*NORMAL)
+    assert "No chat is open in this tab" in vim.eval("execute(['tabnew', 'PiReview'])")
+
+
 def test_the_companion_opens_alone_and_has_one_conversation(start, program, home):
     vim = start(home=home, command=[program], vimrc=f"set runtimepath+={RUNTIME}")
     vim.ex("PiCompanion the walrus")

@@ -149,7 +149,7 @@ def test_a_range_and_each_mention_reach_the_model(start, folder):
     vim.go_to_code()
     vim.keys("jVj", ":PiSend explain", "Enter")
     vim.says("❯ explain\n  ⧉ main.txt:2-3\n\nEcho:")
-    assert vim.model_saw(last=True) == f"explain\n{vim.file}:2-3\n```text\ntwo\nthree\n```"
+    assert vim.model_saw(last=True) == f"explain\n\n{vim.file}:2-3\n```text\ntwo\nthree\n```"
     vim.ex("call setqflist([{'bufnr': 1, 'lnum': 1, 'text': 'in the list'}])")
     if vim.program == "nvim":
         vim.ex(

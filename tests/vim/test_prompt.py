@@ -63,6 +63,25 @@ def test_an_abort_puts_unsent_prompts_back_after_the_draft(vim):
     assert "stale" not in vim.model_saw()
 
 
+def test_a_prompt_comes_back_with_its_range_and_is_explained_after_a_quit(start):
+    vim = start()
+    vim.send(held())
+    vim.says("⚙ bash")
+    vim.go_to_code()
+    vim.ex("2,3PiSend rewrite")
+    vim.says("↳ queued: rewrite")
+    vim.ex("PiAbort")
+    vim.until(lambda: vim.draft() == f'rewrite @"{vim.file}:2-3"', "it comes back")
+    vim.quit()
+    start().says("ℹ The text at the prompt was never sent.")
+
+
+def test_the_end_of_a_paragraph_taller_than_the_window_shows(start):
+    vim = start(size=(80, 24))
+    vim.send({"text": "word " * 200 + "THEEND"})
+    vim.until(lambda: re.search(r"THEEND *\n.*\n.*❯ *\n", vim.screen()), "it stands above the prompt")
+
+
 def test_typing_at_the_prompt_during_a_stream_loses_no_key(vim):
     vim.send({"count": 600, "delay": 0.002, **held()})
     vim.says("w1 ")
@@ -129,11 +148,14 @@ def test_a_chat_buffer_that_is_thrown_away_loses_nothing(vim, command):
     vim.says("Echo: my draft")
 
 
-def test_a_focused_chat_stays_where_it_was_scrolled_and_another_follows(vim):
+def test_a_chat_stays_where_it_was_scrolled_until_the_next_prompt(vim):
     vim.keys(*NORMAL, "gg")
     vim.finish({"count": 1200, **bash("true")})
     assert vim.eval("[line('.'), line('w0')]") == [1, 1]
     vim.go_to_code()
+    vim.ex("edit other.txt")
+    vim.says("context file:")
+    assert vim.eval("line('w0', win_getid(2))") == 1
     vim.send({"count": 1300})
     vim.shows("w1299")
 

@@ -67,7 +67,7 @@ def test_paralleltools_each_call_reloads_as_it_ends(vim):
     vim.go_to_code()
     vim.ex("split b.txt")
     slow = bash("until [ -e go ]; do sleep 0.02; done; echo slow > b.txt")
-    vim.send(parallel(slow, edit("main.txt", "one", "quick")))
+    vim.send(parallel(slow, bash("echo quick > main.txt")))
     vim.becomes("getbufline('main.txt', 1)", ["quick"])
     (vim.folder / "go").touch()
     vim.becomes("getbufline('b.txt', 1)", ["slow"])

@@ -66,6 +66,12 @@ function! piact#ask_open_chat(do) abort
   call piact#chat#request(chat, a:do)
 endfunction
 
+" With a chat in another tab, to open one here would review some older conversation.
+function! piact#review() abort
+  let elsewhere = empty(piact#chat#current()) && !empty(piact#chat#all())
+  call call(elsewhere ? 'piact#ask_open_chat' : 'piact#ask', ['review'])
+endfunction
+
 function! piact#close() abort
   let chat = piact#chat#current()
   if !empty(chat) && !s:windows_are_locked()

@@ -31,7 +31,7 @@ function! piact#buffer#enter(panel) abort
     call s:load()
   endif
   call s:dress()
-  call s:follow(0)
+  call piact#buffer#scroll(1)
 endfunction
 
 function! s:load() abort
@@ -64,6 +64,9 @@ function! s:dress() abort
   setlocal wrap linebreak breakindent nonumber norelativenumber nolist nospell nofoldenable nodiff
   setlocal signcolumn=no foldcolumn=0 colorcolumn= noscrollbind nocursorbind foldmethod=manual virtualedit=onemore
   setlocal conceallevel=2 concealcursor=
+  if exists('+smoothscroll')  " or a paragraph that does not fit whole is not shown at all
+    setlocal smoothscroll
+  endif
   if has('nvim') || has('patch-9.0.0036')  " before that the option was global
     let &l:fillchars = &g:fillchars . (&g:fillchars ==# '' ? '' : ',') . 'eob: '
   endif
@@ -88,6 +91,9 @@ endfunction
 function! piact#buffer#patch(panel, start, removed, lines) abort
   let size = len(a:panel.lines)
   let removed = a:removed < 0 ? size - a:start : a:removed
+  " A window without focus follows the newest line, unless the user has scrolled away from it.
+  let windows = map(win_findbuf(a:panel.buffer),
+        \ {_, id -> [id, id != win_getid() && (!a:start || line('.', id) >= size || line('w$', id) >= size)]})
   if bufloaded(a:panel.buffer)
     if a:panel.kind ==# 'chat'
       call piact#prompt#guard(a:panel)
@@ -99,14 +105,14 @@ function! piact#buffer#patch(panel, start, removed, lines) abort
     call remove(a:panel.lines, a:start, a:start + removed - 1)
   endif
   call extend(a:panel.lines, a:lines, a:start)
-  for window in win_findbuf(a:panel.buffer)
-    noautocmd call win_execute(window, printf('call s:follow(%d)', window == win_getid()))
+  for [window, to_end] in windows
+    noautocmd call win_execute(window, printf('call piact#buffer#scroll(%d)', to_end))
   endfor
 endfunction
 
-" A window without focus follows the newest line. winline() makes a window scroll to its cursor.
-function! s:follow(focused) abort
-  if !a:focused && line('.') <= len(b:piact.lines)
+" winline() makes a window scroll to its cursor.
+function! piact#buffer#scroll(to_end) abort
+  if a:to_end && line('.') <= len(b:piact.lines)
     call cursor(line('$'), v:maxcol)
   endif
   call winline()

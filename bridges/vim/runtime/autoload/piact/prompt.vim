@@ -174,6 +174,9 @@ function! piact#prompt#send(chat, text, range) abort
   endif
   let a:chat.history = filter(a:chat.history, {_, old -> old !=# text}) + (text ==# '' ? [] : [text])
   let a:chat.recalled = []
+  for window in filter(win_findbuf(a:chat.chat.buffer), 'v:val != win_getid()')
+    call win_execute(window, 'call piact#buffer#scroll(1)')
+  endfor
   call piact#chat#request(a:chat, 'send', {'text': text, 'gathered': piact#context#gather(a:chat, text, a:range)})
 endfunction
 
