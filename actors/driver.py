@@ -17,7 +17,7 @@ from actors.companion.confine import confined
 from actors.companion.project import is_tutor
 from actors.errors import Refused, leaf
 from actors.live import Live
-from actors.mailbox import Mailbox, NoReply
+from actors.mailbox import Mailbox, NoReply, Reply
 from actors.pi import Died, Pi
 from actors.pool import Report, Stay, Take, Warm
 from actors.run import Run
@@ -246,7 +246,7 @@ class Driver:
                 case wire.RunEvent(type="agent_start") if not self._run:
                     (await self._running()).follow()
                 case wire.Changed() if self._ready and not self._run:
-                    self._errand(partial(describe.again, self._live), "request")
+                    self._orders.post(o.Request(describe.again, Reply()))
                 case wire.UiRequest(method="setStatus", status_key="piact", status_text=str(text)):
                     await greeting.take_facts(self._live, wire.loads(text.encode()))
                 case wire.UiRequest(method=method) if method in dialogs.KINDS:

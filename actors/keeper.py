@@ -83,10 +83,8 @@ class Keeper:
         return news
 
     async def read_after_crash(self) -> None:
-        prompts, outputs = (
-            {prompt.id for prompt in self.turns.journal.active},
-            self.turns.translator.outputs(),
-        )
+        prompts = {prompt.id for prompt in self.turns.journal.active}
+        outputs = self.turns.translator.outputs()
         with suppress(OSError):  # a full disk; pi then fills in a result of its own
             await trio.to_thread.run_sync(interruption.record, self.stored, prompts, outputs)
         await self.refresh(surely=True)

@@ -14,6 +14,7 @@ from actors.errors import Refused
 from actors.launch import Launch
 
 INSTALL = "npm install -g @earendil-works/pi-coding-agent"
+GUEST = "extensions/piact.js"  # our own, which `piact setup pi` puts in pi's folder
 # Read now: a reinstall may take the file away while this hub still runs.
 _EXTENSION = Path(__file__).with_name("extension.mjs").read_bytes()
 _SETTINGS = ("settings.json", "models.json", "auth.json", "trust.json", "mcp.json", "extensions")
@@ -40,9 +41,9 @@ class Recipe:
 
     def allows_spare(self) -> bool:
         """A spare's own session ends when it is taken or dropped, and an extension may commit at that."""
-        for file in self.files:
+        for file in (file for file in self.files if file.endswith(_CODE) and not file.endswith(GUEST)):
             with suppress(OSError, ValueError):
-                if file.endswith(_CODE) and b"session_shutdown" in Path(file).read_bytes():
+                if b"session_shutdown" in Path(file).read_bytes():
                     return False
         return True
 

@@ -5,7 +5,7 @@ import os
 import sys
 from pathlib import Path
 
-from actors import places, store
+from actors import places, recipe, store
 from actors.errors import Refused
 from actors.launch import Launch
 from bridges.doctor import old_packages
@@ -15,7 +15,7 @@ SIGNATURE = "// Written by `piact setup pi`"
 
 def setup(remove: bool) -> str:
     launch = Launch(os.getcwd(), dict(os.environ))
-    path = store.agent_dir(launch) / "extensions/piact.js"
+    path = store.agent_dir(launch) / recipe.GUEST
     old = path.read_text(encoding="utf-8-sig", errors="replace") if path.exists() else None
     if old is not None and not old.startswith(SIGNATURE):
         raise Refused(f"piact did not write {path}. Move it away, and try again.")

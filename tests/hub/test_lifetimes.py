@@ -91,6 +91,7 @@ def test_each_editor_gives_pi_its_own_environment_and_umask(fake_home):
 def test_the_spare_is_used_and_is_never_stale(home):
     command = 'export default (pi) => pi.registerCommand("hi", { handler: (_, ctx) => ctx.ui.notify("%s") });'
     extension = home.install_extension(command % "old greeting")
+    piact(home, "setup", "pi")
     editor, _, _ = chat(home)
     waiting = spare(home)
     (home.project / "AGENTS.md").write_text("FRESH-RULE\n")
