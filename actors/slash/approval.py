@@ -32,7 +32,7 @@ def mode_of(choices: Mapping[str, str], config: Config) -> str:
     return choices.get("approve", config.approve)
 
 
-@built_in("off, edits, all or read-only", at_once=True)
+@built_in("off, edits, all or read-only")
 async def approve(live: Live, mode: str) -> str:
     """Show or set which tools need your approval in this conversation"""
     if mode:

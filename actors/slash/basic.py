@@ -35,7 +35,7 @@ async def autocompact(live: Live, choice: str) -> str:
     await live.pi.call("set_auto_compaction", enabled=enabled)
     if (await live.pi.call("get_state"))["autoCompactionEnabled"] != enabled:
         return "That is saved, but compaction.enabled in this project's .pi/settings.json beats it."
-    return f"Automatic compaction is {'on' if enabled else 'off'}."
+    return f"Turned automatic compaction {'on' if enabled else 'off'}, in pi's global settings."
 
 
 @built_in()
@@ -52,12 +52,13 @@ async def export(live: Live, _: str) -> str:
 async def session(live: Live, _: str) -> str:
     """Show the conversation's file, size and cost"""
     stats = await live.pi.call("get_session_stats")
-    tokens = stats["tokens"]
+    tokens, used = stats["tokens"], live.info.tokens
+    context = f"Context: {used:,} of {live.info.context_window:,} tokens\n" if used else ""
     return (
         f"Conversation: {live.stored.id}\nFile: {live.stored.path}\nFolder: {live.stored.cwd}\n"
         f"Messages: {stats['totalMessages']:,}, with {stats['toolCalls']:,} tool calls\n"
         f"Tokens: {tokens['input']:,} in, {tokens['output']:,} out, {tokens['cacheRead']:,} from the cache\n"
-        f"Cost: ${stats['cost']:.4f}"
+        f"{context}Cost: ${stats['cost']:.4f}"
     )
 
 
@@ -106,7 +107,8 @@ async def model(live: Live, wanted: str) -> str:
     matches = exact or [id for id in ids if wanted.lower() in id.lower()]
     if not matches:
         raise Refused(f"No model that you have credentials for matches {wanted!r}. /model lists them.")
-    chosen = matches[0] if wanted and len(matches) == 1 else await pick(live, "Model", matches)
+    title = f"Model (now {live.info.model or 'none'})"
+    chosen = matches[0] if wanted and len(matches) == 1 else await pick(live, title, matches)
     if chosen:
         await live.set_model(chosen)
     return f"Model: {chosen or live.info.model}"

@@ -17,7 +17,7 @@ class BuiltIn:
     handler: Handler
     alone: bool  # it neither joins a turn nor is joined
     renews: bool  # pi must restart after it
-    at_once: bool  # it never waits for a turn to end
+    at_once: bool  # unless `alone`, it never waits for a turn to end
 
     async def run(self, live: Live, arguments: str) -> str:
         if arguments and not self.command.hint:  # `/undo a.txt` must not undo every file
@@ -53,7 +53,7 @@ def waking(prepare: Waking) -> Waking:
 
 
 def built_in(
-    hint: str = "", alone: bool = False, renews: bool = False, at_once: bool = False
+    hint: str = "", alone: bool = False, renews: bool = False, at_once: bool = True
 ) -> Callable[[Handler], Handler]:
     """The function's name and docstring are the command's name and description."""
 

@@ -52,7 +52,7 @@ def _verb(change: Change) -> str:
 
 def _report(live: Live, plan: list[Change]) -> str:
     lines = [f"{_verb(change)} {live.short(change.path)}" for change in plan]
-    return _listing(lines or ["no file needed a change"])
+    return _listing(sorted(lines) or ["no file needed a change"])
 
 
 def _uncovered(live: Live, history: History, shown: list[Checkpoint]) -> str:
@@ -151,9 +151,11 @@ async def rewind(live: Live, arguments: str) -> str:
     if live.info.model:  # or the next pi would take the one that this branch ends with
         await live.warn_if_refused(live.set_model(live.info.model, live.info.thinking))
     await live.conversation.ask(lambda reply: m.Rewound(Prompt(f"{REWOUND}{entry.id}", text), reply))
-    if images := [Image(block.data, block.mime_type) for block in message.blocks() if block.type == "image"]:
-        paths = await live.recorder.use(lambda history: [str(history.keep_image(one)) for one in images])
-        report += f"\n\nIts images, to attach again:{_listing(paths)}"  # no input box can be given one
+    images = [Image(block.data, block.mime_type) for block in message.blocks() if block.type == "image"]
+    attached = await live.recorder.use(lambda history: [str(history.keep_image(one)) for one in images])
+    attached += [name for name, _ in message.piact.attached] if message.piact else []
+    if attached:  # an input box can be given only text
+        report += f"\n\nOnly its text comes back. It had these attached:{_listing(attached)}"
     return f"Went back to before {_brief(text)}. The model no longer knows what followed.{report}"
 
 

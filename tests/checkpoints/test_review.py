@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.support import vim
 from tests.support.acp import AcpError, Editor
 from tests.support.home import DEADLINE, bash, edit, script, wait_for, write
 
@@ -335,3 +336,13 @@ def test_a_fork_can_take_back_the_turns_that_it_shows(fake_home):
     editor.turn(fork["sessionId"], "/undo")
     assert not (fake_home.project / "made").exists()
     assert "+text" in editor.said(editor.prompt(session, "/diff"))
+
+
+def test_session_answers_during_a_turn_where_prompts_queue(fake_home):
+    editor = vim.Editor(fake_home, "vim", fake_home.project)
+    editor.ex("PiOpen")
+    editor.ex("PiSend first")
+    editor.says("Echo: first")
+    editor.ex(f"PiSend {script(bash('sleep 300'))}")
+    editor.ex("PiSend /session")
+    editor.says("Context: ")
