@@ -12,7 +12,7 @@ from actors.slash.registry import built_in, context, waking
 from actors.view import Attachment, Prompt
 
 
-@built_in("a question, or open, new, close, snapshot, status, model, send, reset, auto", at_once=True)
+@built_in("a question, or open, new, close, snapshot, status, model, send, reset, auto")
 async def companion(live: Live, words: str) -> str:
     """Ask the project's read-only tutor, outside this conversation's context"""
     if not (in_tutor := is_tutor(live.stored)):

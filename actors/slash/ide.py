@@ -12,13 +12,13 @@ from actors.view import Attachment, Prompt, unsent_key
 SENT = "ide-sent"  # `DIGEST PROMPT_ID` of the newest block
 
 
-@built_in("off", at_once=True)
+@built_in("off")
 async def ide(live: Live, word: str) -> str:
     """Connect an editor, whose file, cursor and selection then go with each prompt"""
     return await connection.ide(live, word)
 
 
-@built_in(at_once=True)
+@built_in()
 async def context(live: Live, _: str) -> str:
     """Show the editor context that the next prompt will carry"""
     return connection.preview(live, await _held(live))
