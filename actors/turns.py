@@ -43,8 +43,7 @@ class Turns:
             return
         if len(journal.owed) >= MAX_PROMPTS:
             raise Refused(f"{MAX_PROMPTS} prompts are waiting already. Let them run, or cancel them.")
-        at_once = (built_in := slash.find(prompt.text)) and built_in.at_once
-        joins = self.open and (prompt.steer or at_once) and not journal.cancelled
+        joins = self.open and (prompt.steer or slash.find(prompt.text)) and not journal.cancelled
         if joins and not any(map(_alone, [prompt, *journal.active])):
             journal.active = [*journal.active, prompt]
         else:

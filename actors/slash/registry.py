@@ -15,9 +15,8 @@ Handler = Callable[[Live, str], Awaitable[str]]  # takes the arguments, and retu
 class BuiltIn:
     command: Command
     handler: Handler
-    alone: bool  # it neither joins a turn nor is joined
+    alone: bool  # it neither joins a turn nor is joined; any other never waits for one
     renews: bool  # pi must restart after it
-    at_once: bool  # unless `alone`, it never waits for a turn to end
 
     async def run(self, live: Live, arguments: str) -> str:
         if arguments and not self.command.hint:  # `/undo a.txt` must not undo every file
@@ -52,16 +51,12 @@ def waking(prepare: Waking) -> Waking:
     return prepare
 
 
-def built_in(
-    hint: str = "", alone: bool = False, renews: bool = False, at_once: bool = True
-) -> Callable[[Handler], Handler]:
+def built_in(hint: str = "", alone: bool = False, renews: bool = False) -> Callable[[Handler], Handler]:
     """The function's name and docstring are the command's name and description."""
 
     def register(run: Handler) -> Handler:
         name = run.__name__.replace("_", "-")
-        BUILT_IN[name] = BuiltIn(
-            Command(name, run.__doc__ or "", "builtin", hint), run, alone, renews, at_once
-        )
+        BUILT_IN[name] = BuiltIn(Command(name, run.__doc__ or "", "builtin", hint), run, alone, renews)
         return run
 
     return register
