@@ -5,7 +5,7 @@ from contextlib import suppress
 
 import trio
 
-from actors import lock
+from actors import journal, lock
 from actors import messages as m
 from actors.checkpoints import history
 from actors.companion.callers import Callers
@@ -17,6 +17,11 @@ from actors.store import Stored
 from actors.view import State
 from supervisors.session import Session
 from supervisors.supervisor import Child, Policy, supervise
+
+
+def _is_cleared(stored: Stored) -> bool:
+    """A late editor may have started a session for it, which ends at once."""
+    return not stored.path.exists() and journal.issued(stored.id) != stored
 
 
 class Hub:
@@ -59,7 +64,8 @@ class Hub:
         return session.stored if session and not session.mailbox.closed else None
 
     def address(self, stored: Stored) -> Mailbox[m.Message]:
-        if not self.running(stored.id):
+        running = self.running(stored.id)
+        if not running or (running != stored and _is_cleared(running)):  # and this one has taken its id
             old = self.sessions.get(stored.id)
             self.sessions[stored.id] = session = Session(stored, self)
             self.adopt(session.tree, after=old.tree if old else None)

@@ -3,7 +3,6 @@
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import TypeVarTuple, assert_never
 
 import trio
@@ -162,12 +161,10 @@ class Chat:
 
     async def _find_or_create(self, id: str, how: str, fresh: bool) -> None:
         launch = self._launch()
-        create = partial(self._client.create, launch, id or None, self._disposable())
-        # While another editor is still reaching for a cleared conversation, its id leads there for us too.
-        for attempt in [partial(self._client.open, launch, id), create] if id else []:
-            with suppress(NotFound):
-                return await self._show(await attempt(), how, fresh)
-        await self._show(await create(), how, fresh)
+        if id:
+            with suppress(NotFound):  # also of one that is being cleared, which only its first view tells
+                return await self._show(await self._client.open(launch, id), how, fresh)
+        await self._show(await self._client.create(launch, id or None, self._disposable()), how, fresh)
 
     async def _show(self, window: Window, how: str, fresh: bool = False) -> None:
         try:
