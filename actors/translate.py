@@ -29,7 +29,7 @@ class Translator:
         self._uses: dict[str, int] = {}
         self._answer = ("", 0)  # key and time of the assistant message that is streaming
         self._writing = ("", "", 0)  # the tool call that is streaming: its name, first text and time
-        self._running: dict[str, str] = {}  # tool call id: key
+        self._running: dict[str, Tool] = {}  # by call id; each joins the transcript when pi starts it
         for entry in entries:
             self._entry(entry)
         self.end_tools()
@@ -101,7 +101,7 @@ class Translator:
 
     def key_of(self, call: str) -> str:
         """That of a running tool call, or none."""
-        return self._running.get(call, "")
+        return self._running[call].key if call in self._running else ""
 
     def outputs(self) -> dict[str, str]:
         """What each running call has printed so far."""
@@ -192,12 +192,11 @@ class Translator:
         self.transcript.put(Notice(self._key("compaction"), at, f"Compacted the conversation{size}."))
 
     def _tool(self, call: str) -> Tool | None:
-        item = self.transcript.items.get(self.key_of(call)) if call in self._running else None
+        item = (first := self._running.get(call)) and self.transcript.items.get(first.key, first)
         return item if isinstance(item, Tool) else None
 
     def _call(self, call: str, at: int, name: str, args: Any) -> None:
-        self._running[call] = key = self._key(call)
-        self.transcript.put(Tool(key, at, name, _object(args)))
+        self._running[call] = Tool(self._key(call), at, name, _object(args))
 
     def _arguments(self, piece: wire.Arguments) -> None:
         """A slow call would look like a hang, since it is no item until it is whole."""
@@ -217,8 +216,10 @@ class Translator:
 
     def _tool_event(self, event: wire.ToolEvent) -> None:
         tool = self._tool(event.tool_call_id)
-        if event.type == "tool_execution_start" and tool is None:  # one tool calls another
-            self._call(event.tool_call_id, now(), event.tool_name, event.args)
+        if event.type == "tool_execution_start":
+            if tool is None:  # one tool calls another
+                self._call(event.tool_call_id, now(), event.tool_name, event.args)
+            self.transcript.put(tool or self._running[event.tool_call_id])
         elif tool and event.partial_result and (output := event.partial_result.text()):
             self.transcript.put(replace(tool, output=output[-MAX_OUTPUT:]))
         elif event.result:

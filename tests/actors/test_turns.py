@@ -69,3 +69,12 @@ def test_a_prompt_that_comes_back_names_what_its_text_lacks():
     turns.give_back(Prompt("p", "rewrite these", attachments=(Attachment("lines", "a.py:4-5"),)))
     draft, notice = turns.translator.transcript.items.values()
     assert draft.text == "rewrite these" and "a.py:4-5" in notice.text
+
+
+def test_a_call_that_waits_for_its_turn_does_not_push_an_approval_off_the_screen():
+    translator, calls = Translator(), [wire.Block("toolCall", id=id, name="edit") for id in "ab"]
+    translator.record(wire.MessageEvent(type="message_end", message=wire.Message("assistant", calls)))
+    translator.record(wire.ToolEvent(type="tool_execution_start", toolCallId="a"))
+    assert list(translator.transcript.items) == ["a"]
+    translator.end_tools()
+    assert [tool.status for tool in translator.transcript.items.values()] == ["failed"] * 2
