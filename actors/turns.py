@@ -6,7 +6,6 @@ from actors import messages as m
 from actors import slash
 from actors.errors import Refused
 from actors.journal import MAX_PROMPTS, Journal
-from actors.text import code
 from actors.transcript import now
 from actors.translate import Translator
 from actors.view import Draft, Outcome, Prompt, User, unsent_key
@@ -153,8 +152,4 @@ class Turns:
         self._draft(prompt)
 
     def _draft(self, prompt: Prompt) -> None:
-        transcript, key = self.translator.transcript, unsent_key(prompt.id)
-        transcript.put(Draft(key, now(), prompt.text, prompt.id))
-        names = [code(part.name) for part in prompt.attachments if part.name not in prompt.text]
-        if names := names + ["an image"] * len(prompt.images):
-            transcript.say(f"That prompt came back without {', '.join(names)}.", key=f"{key}:more")
+        self.translator.transcript.put(Draft(unsent_key(prompt.id), now(), prompt.text, prompt.id))

@@ -12,7 +12,7 @@ from actors.tether import Process
 from actors.transcript import Transcript
 from actors.translate import Translator
 from actors.turns import Turns
-from actors.view import Attachment, Draft, Notice, Prompt, Text
+from actors.view import Draft, Notice, Prompt, Text
 
 
 @pytest.mark.parametrize("finishing", ["ab", "ba"])
@@ -62,13 +62,6 @@ def test_a_tool_call_that_is_slow_to_write_is_named_once(monkeypatch, pause, not
     assert ["`write` `big.py`" in item.text for item in translator.transcript.items.values()] == [
         True
     ] * notices
-
-
-def test_a_prompt_that_comes_back_names_what_its_text_lacks():
-    turns = Turns(Journal(stored=Stored("id", Path("file"), "/")), Translator())
-    turns.give_back(Prompt("p", "rewrite these", attachments=(Attachment("lines", "a.py:4-5"),)))
-    draft, notice = turns.translator.transcript.items.values()
-    assert draft.text == "rewrite these" and "a.py:4-5" in notice.text
 
 
 def test_a_call_that_waits_for_its_turn_does_not_push_an_approval_off_the_screen():
