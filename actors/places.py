@@ -11,6 +11,7 @@ MARKS = HUB_MARK, PI_MARK, TURN_MARK = "PIACT_HUB", "PIACT_PI", "PIACT_TURN"
 
 # Python's arguments. Without -I, a project's own `actors` folder would shadow ours.
 RUN_PIACT = ("-I", "-m", "piact")
+RUN_HUB = ("-X", "no_debug_ranges", *RUN_PIACT, "hub")  # tracebacks' columns are not worth their memory
 
 
 def _xdg(variable: str, default: str) -> str:

@@ -221,7 +221,7 @@ def main(spare: Spawned | None) -> int:
     _allow_more_files()
     trio.run(daemon.run)
     if daemon.successor:
-        os.execv(daemon.successor, [daemon.successor, *places.RUN_PIACT, "hub"])
+        os.execv(daemon.successor, [daemon.successor, *places.RUN_HUB])
     listener.detach()  # it stays ours until we have gone, so that no new hub meets our locks
     return 0
 

@@ -24,7 +24,6 @@ FROZEN = 20.0  # a hub that gives none for so long is replaced
 HEALTHY = 10.0  # seconds; a hub that lasts so long was no failure to start
 CHUNK = 1 << 18
 _STDIN, _STDOUT = 0, 1
-_HUB = [*places.RUN_PIACT, "hub"]
 
 
 def dial() -> socket.socket | None:
@@ -66,7 +65,7 @@ def _start_hub(listener: socket.socket, warm: bool) -> int:
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)  # the hub inherits this
     with open(_crash_file(), "wb", opener=places.owner_only) as output:
         hub = subprocess.Popen(
-            [sys.executable, *_HUB, *(["--warm"] if warm else [])],
+            [sys.executable, *places.RUN_HUB, *(["--warm"] if warm else [])],
             env={name: value for name, value in os.environ.items() if name not in places.MARKS},
             stdin=listener.fileno(),
             stdout=output,
@@ -81,7 +80,7 @@ def _end_hub(pid: int) -> None:
     import psutil
 
     try:
-        if pid and (hub := psutil.Process(pid)).cmdline()[1 : 1 + len(_HUB)] == _HUB:
+        if pid and {*places.RUN_PIACT, "hub"} <= set((hub := psutil.Process(pid)).cmdline()):
             hub.kill()
     except psutil.Error:
         return  # another relay was quicker
