@@ -97,7 +97,9 @@ class Audience:
             del self._watches[id]
             saving = self.writes.values() if id == self.saver else ()
             writes = tuple(Write(write.id, write.diff) for write in saving)
-            since = watch.since if watch.since and watch.since.transcript is transcript.identity else None
+            since = watch.since
+            if since and (since.transcript is not transcript.identity or since.revision < transcript.oldest):
+                since = None
             items = tuple(
                 item
                 for item in (transcript.since(since.revision) if since else transcript.items.values())
@@ -106,6 +108,8 @@ class Audience:
             )
             self._handed[id] = {item.unsent for item in items if isinstance(item, Draft)}
             watch.reply((cursor, View(since is None, items, state, writes)))
+        if self._watches.keys() >= self.editors.keys():  # each has seen it all, and waits for more
+            transcript.forget_changes()
 
     def _is_for(self, editor: str, draft: Draft) -> bool:
         """In every input box, a prompt could be sent twice. If its sender has gone, anyone may have it."""

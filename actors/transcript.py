@@ -16,6 +16,7 @@ class Transcript:
         self.identity = object()
         self.revision = 0
         self.items: dict[str, Item] = {}
+        self.oldest = 0  # the earliest revision that `since` can take
         self._changes: dict[str, int] = {}  # the revision of each key, latest change last
 
     def put(self, item: Item) -> None:
@@ -27,6 +28,10 @@ class Transcript:
     def say(self, text: str, level: Level = "info", key: str = "") -> None:
         if key not in self.items:
             self.put(Notice(key or uuid.uuid4().hex, now(), text, level))
+
+    def forget_changes(self) -> None:
+        self.oldest = self.revision
+        self._changes.clear()
 
     def since(self, revision: int) -> tuple[Item, ...]:
         """In transcript order. What changes is near the end, so both searches start there."""

@@ -5,14 +5,15 @@ import pytest
 
 from actors import messages as m
 from actors import translate, wire
+from actors.audience import Audience
 from actors.journal import Journal
-from actors.mailbox import Mailbox
+from actors.mailbox import Mailbox, Reply
 from actors.store import Stored
 from actors.tether import Process
 from actors.transcript import Transcript
 from actors.translate import Translator
 from actors.turns import Turns
-from actors.view import Draft, Notice, Prompt, Text
+from actors.view import Draft, Notice, Prompt, State, Text
 
 
 @pytest.mark.parametrize("finishing", ["ab", "ba"])
@@ -71,3 +72,22 @@ def test_a_call_that_waits_for_its_turn_does_not_push_an_approval_off_the_screen
     assert list(translator.transcript.items) == ["a"]
     translator.end_tools()
     assert [tool.status for tool in translator.transcript.items.values()] == ["failed"] * 2
+
+
+async def test_changes_are_kept_for_a_slow_editor_and_only_until_it_has_them(nursery):
+    audience, transcript, cursors = Audience(Mailbox(), nursery), Transcript(), {}
+
+    def watch(name):
+        audience.watch(m.Watch(m.Editor(name, id=name), None, cursors.get(name), reply := Reply()))
+        audience.publish(transcript, State(), ())
+        return reply
+
+    async def look(name):
+        cursors[name], view = await watch(name).wait()
+        return view.whole, [item.key for item in view.items]
+
+    assert [await look("quick"), await look("slow")] == [(True, [])] * 2
+    transcript.put(Text("a", 0, "words"))
+    assert await look("quick") == (False, ["a"]) and not watch("quick").done
+    assert await look("slow") == (False, ["a"]) and not watch("slow").done
+    assert transcript.oldest == transcript.revision
