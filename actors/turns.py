@@ -23,7 +23,6 @@ class Turns:
     def __init__(self, journal: Journal, translator: Translator) -> None:
         self.journal, self.translator = journal, translator
         self.submitted: set[str] = set()  # to the present pi
-        self._stopping: set[str] = set()  # of those, the cancelled ones that it has yet to finish
         self._counted = False  # the present pi has been charged with an attempt
 
     @property
@@ -70,7 +69,7 @@ class Turns:
             if prompt.id != finished.prompt:
                 continue
             if self.journal.cancelled:
-                self._stopping.discard(prompt.id)
+                self.submitted.discard(prompt.id)
             elif finished.error:
                 self._fail([prompt], finished.error)
             elif finished.ran and self.translator.outcome:
@@ -83,15 +82,13 @@ class Turns:
 
     def cancel(self) -> None:
         journal = self.journal
-        if not journal.cancelled:
-            self._stopping = {prompt.id for prompt in journal.active} & self.submitted
         journal.active, journal.waiting = journal.owed, []
         journal.cancelled = self.open
         self._end_if_stopped()
 
     def _end_if_stopped(self) -> None:
         """Cancelled prompts end together, so that they come back in the order in which they were typed."""
-        if self.journal.cancelled and not self._stopping:
+        if self.journal.cancelled and self.submitted.isdisjoint(prompt.id for prompt in self.journal.active):
             for prompt in self.journal.active:
                 self._end(prompt, CANCELLED)
 
@@ -101,7 +98,7 @@ class Turns:
     def recover(self, reason: str) -> None:
         """pi has gone, and the translator has read its file. What stays open goes to the next pi."""
         journal, arrived = self.journal, self.translator.arrived
-        self.submitted, self._stopping, self._counted = set(), set(), False
+        self.submitted, self._counted = set(), False
         outcome = self.translator.outcome
         for prompt in journal.active:
             if journal.cancelled:
