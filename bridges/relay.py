@@ -80,7 +80,7 @@ def _end_hub(pid: int) -> None:
     import psutil
 
     try:
-        if pid and {*places.RUN_PIACT, "hub"} <= set((hub := psutil.Process(pid)).cmdline()):
+        if pid and (hub := psutil.Process(pid)).cmdline()[1 : 1 + len(places.RUN_HUB)] == [*places.RUN_HUB]:
             hub.kill()
     except psutil.Error:
         return  # another relay was quicker
