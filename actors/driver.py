@@ -79,7 +79,7 @@ class Driver:
 
     async def _end(self, pi: Pi) -> None:
         if self._latest and self._latest.open:
-            await pi.kill(self._latest.turn)
+            await pi.kill(self._live.recorder.turn)
         elif self._ready:
             await pi.end()
         else:

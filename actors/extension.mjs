@@ -41,7 +41,6 @@ export default function (pi) {
   const foreign = new Set(); // texts that other extensions send as the user
   const stamped = new Set();
   let expected = [];
-  let turn = "";
 
   const ownPath = () => pi.getCommands().find(({ name }) => name === "piact").sourceInfo.path;
 
@@ -58,7 +57,6 @@ export default function (pi) {
       addServers();
     },
     expect(request) {
-      turn = request.turn;
       expected = request.prompts.filter((prompt) => !stamped.has(prompt.tag.id));
     },
     continue: ({ text }) => pi.sendMessage({ customType: "piact", content: text || [], display: false }, { triggerTurn: true }),
@@ -86,12 +84,15 @@ export default function (pi) {
     return { message: { ...message, content: [...content, ...blocks], piact: tag } };
   });
 
-  pi.on("tool_call", ({ toolCallId: call, toolName: name, input: args }, ctx) => {
-    process.env.PIACT_TURN = turn; // tools inherit it, so that a crash ends only this turn's; MCP servers came earlier
+  pi.on("tool_call", async ({ toolCallId: call, toolName: name, input: args }, ctx) => {
     const { source, path } = pi.getAllTools().find((tool) => tool.name === name)?.sourceInfo ?? {};
     const reads = source === "builtin" && ["read", "grep", "find", "ls"].includes(name);
     const kind = reads ? "read" : path === ownPath() ? "write" : "other";
-    return ask(ctx, { op: "call", call, name, args, kind }).then(() => {}, ({ message }) => ({ block: true, reason: message }));
+    try { // tools inherit the mark, so that a crash ends only this turn's; MCP servers came earlier
+      process.env.PIACT_TURN = (await ask(ctx, { op: "call", call, name, args, kind })).turn;
+    } catch ({ message }) {
+      return { block: true, reason: message };
+    }
   });
 
   // pi skips the prompt files in subfolders, which pi-acp's users have.

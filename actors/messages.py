@@ -140,6 +140,7 @@ class Finished:
     error: str = ""
     ran: bool = False  # the model was called, so its last message tells the outcome
     renew: bool = False  # what the prompt changed needs a fresh pi
+    answer: str = ""  # a built-in command's, which shows only now: whoever sees it may act on it
 
 
 @dataclass(frozen=True, slots=True)

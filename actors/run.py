@@ -21,7 +21,6 @@ LONG_SILENCE = 300.0
 
 class Run:
     def __init__(self, live: Live, nursery: trio.Nursery) -> None:
-        self.turn = ""
         self.aborted = False
         self.over = trio.Event()
         self.tools: dict[str, trio.Nursery] = {}  # each running call's own
@@ -44,15 +43,13 @@ class Run:
             self.over.set()
 
     def submit(self, order: Submit) -> None:
-        self.turn = order.turn
         self._live.recorder.begin(order.turn, order.prompt.text)
         self._hold(lambda: self._submit(order))
 
     def follow(self) -> None:
         """See through a run that an extension started."""
-        self.turn = uuid.uuid4().hex
-        self._pi.operate("expect", turn=self.turn, prompts=[])
-        self._live.recorder.begin(self.turn, "an extension's turn")
+        self._pi.operate("expect", prompts=[])
+        self._live.recorder.begin(uuid.uuid4().hex, "an extension's turn")
         self._hold(self._settle)
 
     async def observe(self, record: wire.Record) -> None:
@@ -100,20 +97,21 @@ class Run:
 
     async def _submit(self, order: Submit) -> m.Finished:
         prompt, settled = order.prompt, self._settled
-        built_in = slash.find(prompt.text)
+        built_in, answer = slash.find(prompt.text), ""
         try:
             if built_in:
                 await self._announce(prompt, command=True)
-                await self._command(built_in, prompt)
+                answer = await self._command(built_in, prompt)
             else:
                 async with self._in_order:
                     await self._send(order)
             if self.aborted:
                 self._stop_pi()  # an abort that overtook the prompt stopped nothing
             if built_in and not built_in.alone:
-                return m.Finished(prompt.id)
+                return m.Finished(prompt.id, answer=answer)
             await self._settle()
-            return m.Finished(prompt.id, ran=settled.is_set(), renew=bool(built_in and built_in.renews))
+            renew = bool(built_in and built_in.renews)
+            return m.Finished(prompt.id, ran=settled.is_set(), renew=renew, answer=answer)
         except Refused as error:
             text = str(error)
             advice = f"\n\n{LOG_IN} Then send the prompt again." if text.startswith("No API key") else ""
@@ -123,17 +121,17 @@ class Run:
 
     async def _announce(self, prompt: Prompt, command: bool) -> None:
         """The round trip proves that pi lives, so a prompt is never charged with an earlier death."""
-        await self._pi.operate("expect", turn=self.turn, prompts=list(self._expected.values())).wait()
+        await self._pi.operate("expect", prompts=list(self._expected.values())).wait()
         if not self.aborted:
             await self._live.conversation.ask(lambda reply: m.Sending(prompt.id, command, reply))
         if self.aborted:
             raise Refused("Cancelled.")
 
-    async def _command(self, built_in: slash.BuiltIn, prompt: Prompt) -> None:
+    async def _command(self, built_in: slash.BuiltIn, prompt: Prompt) -> str:
         with trio.CancelScope() as scope:
             self._commands.append(scope)
-            if text := await built_in.run(self._live, slash.parse(prompt.text)[1]):
-                await self._live.say(text)
+            return await built_in.run(self._live, slash.parse(prompt.text)[1])
+        return ""
 
     async def _send(self, order: Submit) -> None:
         prompt = order.prompt

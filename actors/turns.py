@@ -65,6 +65,8 @@ class Turns:
                 self._show(prompt)
 
     def finish(self, finished: m.Finished) -> None:
+        if finished.answer:
+            self.translator.transcript.say(finished.answer)
         for prompt in self.journal.active:
             if prompt.id != finished.prompt:
                 continue

@@ -23,7 +23,6 @@ class Extension:
         self.wire, self.cwd, self.loaded = wire, cwd, loaded
         self.owned = False
         self.instructions = ""
-        self._turn = ""
         self._expected: list[Json] = []
         self._stamped: set[str] = set()
 
@@ -35,7 +34,6 @@ class Extension:
         self.wire.tell(method="setStatus", statusKey="piact", statusText=json.dumps(status))
 
     def expect(self, request: Json) -> None:
-        self._turn = request["turn"]
         self._expected = [prompt for prompt in request["prompts"] if prompt["tag"]["id"] not in self._stamped]
 
     def trust(self, request: Json) -> None:
@@ -65,9 +63,11 @@ class Extension:
         return verdict
 
     async def admit(self, call: Json) -> None:
-        os.environ["PIACT_TURN"] = self._turn
         kind = {"read": "read", "edit": "write", "write": "write"}.get(call["name"], "other")
-        await self.ask("call", call=call["id"], name=call["name"], args=call["arguments"], kind=kind)
+        verdict = await self.ask(
+            "call", call=call["id"], name=call["name"], args=call["arguments"], kind=kind
+        )
+        os.environ["PIACT_TURN"] = verdict.get("turn", "")
 
     async def write_file(self, call: str, path: Path, after: str) -> Json:
         """Write, once the client agrees. Returns what to add to the result's details."""

@@ -32,11 +32,11 @@ class Recorder:
         self._shells: set[str] = set()  # running calls
         self._writing: set[str] = set()  # paths whose change is on record, and may land at any moment
         self._blind = ""  # why this turn's shell commands are not covered
-        self._turn, self._prompt = uuid.uuid4().hex, ""
+        self.turn, self._prompt = uuid.uuid4().hex, ""
 
     def begin(self, turn: str, prompt: str) -> None:
-        if turn != self._turn:
-            self._turn, self._prompt, self._blind = turn, prompt[:200], ""
+        if turn != self.turn:
+            self.turn, self._prompt, self._blind = turn, prompt[:200], ""
 
     async def use(self, step: Callable[[History], T]) -> T:
         def run() -> T:
@@ -66,10 +66,10 @@ class Recorder:
                     raise Refused("The file is not UTF-8, so this would spoil its other text. Use the shell.")
                 after = File(text.encode(), before.mode if before else 0o100666 & ~self._launch.umask)
                 change = Change(path, history.keep(before), history.keep(after), time.time())
-                history.checkpoint(self._turn, self._prompt).changes.append(change)
+                history.checkpoint(self.turn, self._prompt).changes.append(change)
                 self._writing.add(path)
             except Uncovered as why:
-                history.checkpoint(self._turn, self._prompt).uncovered[path] = str(why)
+                history.checkpoint(self.turn, self._prompt).uncovered[path] = str(why)
             history.save()
 
         await self.use(step)
@@ -80,7 +80,7 @@ class Recorder:
         def step(history: History) -> None:
             self._writing.discard(path)
             note_save(path, by=history)
-            baseline, changes = history.index.baseline, history.checkpoint(self._turn, self._prompt).changes
+            baseline, changes = history.index.baseline, history.checkpoint(self.turn, self._prompt).changes
             with suppress(Uncovered, ValueError):
                 last = max(
                     n for n, change in enumerate(changes) if change.path == path and not change.inferred
@@ -122,7 +122,7 @@ class Recorder:
             await self.use(step)
 
     def _own(self, history: History) -> Checkpoint | None:
-        return next((point for point in history.index.checkpoints[-1:] if point.turn == self._turn), None)
+        return next((point for point in history.index.checkpoints[-1:] if point.turn == self.turn), None)
 
     def _look(self, history: History, again: bool) -> None:
         """Account for what changed since the last look; if `again`, begin another."""
@@ -143,7 +143,7 @@ class Recorder:
                 names -= {inference.relative(old, path) for path in self._writing}
                 inference.infer(history, tree, old, status, names)
             if again:
-                new = Baseline(self._turn, self._prompt, tree.root, status.head, status.ignored)
+                new = Baseline(self.turn, self._prompt, tree.root, status.head, status.ignored)
                 history.index.baseline = self._earlier = inference.look(history, new, status, self._earlier)
         except Uncovered as why:
             self._blind, self._tree = str(why), None

@@ -27,7 +27,7 @@ async def call(live: Live, asked: Json) -> Json:
     await approval.admit_call(live, asked["call"], asked["name"], asked["args"] or {}, kind)
     if kind == "other":
         await live.warn_if_refused(live.recorder.before_shell(asked["call"]))  # it may be what frees the disk
-    return {}
+    return {"turn": live.recorder.turn}
 
 
 @hook

@@ -170,24 +170,24 @@ class SimulatedTools:
                     call["id"], self.extension.cwd / args["path"], args["content"]
                 )
             else:
-                await self._shell(**args)
+                await self._shell(os.environ["PIACT_TURN"], **args)
         except Refusal as refusal:
             result = {"content": text_blocks(str(refusal)), "isError": True}
         self.wire.emit("tool_execution_end", **names, result=result, isError=result["isError"])
         results[call["id"]] = {"role": "toolResult", **names, **result}
 
-    async def _shell(self, name, seconds, asks, job):
+    async def _shell(self, turn, name, seconds, asks, job):
         pi = self.wire.pi
         if asks and not await self.wire.ask(method="confirm", title=name):
             raise Refusal("refused")
         pi.machine.ran[name] += 1
-        row = Row(pi.machine, "tool", pi.env, self.extension._turn)
+        row = Row(pi.machine, "tool", pi.env, turn)
         row.name = name
         with trio.move_on_after(seconds):
             await self.aborted.wait()
         row.kill(0)  # never reached if pi is killed, and the tool lives on
         if job:
-            Row(pi.machine, "job", pi.env, self.extension._turn).name = name
+            Row(pi.machine, "job", pi.env, turn).name = name
 
 
 class SimulatedPi(Row):

@@ -71,6 +71,7 @@ class World:
         self.killed = set()  # kinds of actor
         self.upsets = 0  # faults that reach every conversation
         self.ever_frozen = self.disk_failed = self.slept = False
+        self._answers = set()  # the keys of those to /session
         self._attempts = defaultdict(list)  # the requests in flight, by their seat's scope
 
     @property
@@ -133,6 +134,14 @@ class World:
                         f"{id} ended as {sent.outcome}, then as {outcome}",
                     )
                     sent.outcome = outcome
+                self._check_answers(view)
+
+    def _check_answers(self, view):
+        """Whoever acts on a command's answer must not be told that it still runs."""
+        self._answers |= {i.key for i in view.items if getattr(i, "text", "").startswith("Conversation:")}
+        over = [s for s in self.sent.values() if s.outcome or s.may_be_cancelled]
+        enough = len(self._answers) <= [sent.prompt.text for sent in over].count("/session")
+        self.require(1, enough or self.disk_failed, "/session answered before it ended")
 
     def request(self, seat, work):
         """In order, and again if the hub dies first."""

@@ -32,7 +32,7 @@ class Pi:
                 )
                 if hook.get("op") in ("call", "wrote"):
                     self.hooks.append(hook)
-                    self.answer(record, value="{}")
+                    self.answer(record, value='{"turn": "T"}')
                 else:
                     self.records.append(record)
             except (KeyError, TypeError, ValueError):

@@ -189,10 +189,10 @@ def test_an_abort_keeps_the_words_so_far(pi):
 def test_prompts_are_stamped_and_a_steer_joins_the_turn(pi, home):
     text = script(bash("echo $PIACT_TURN > turn; echo $$ > pid; until [ -e go ]; do sleep 0.01; done"))
     first, second = expected("1", text), expected("2", "also", "hidden")
-    pi.op("expect", turn="T", prompts=[first])
+    pi.op("expect", prompts=[first])
     pi.prompt(text, streamingBehavior="steer")
     pid_in(home.project / "pid")
-    pi.op("expect", turn="T", prompts=[first, second])
+    pi.op("expect", prompts=[first, second])
     assert pi.prompt("also", streamingBehavior="steer") == "queued"
     (home.project / "go").touch()
     pi.settled()

@@ -7,7 +7,7 @@ import subprocess
 
 from tests.support.acp import Editor, change_settings, piact
 from tests.support.home import DEADLINE, alive, bash, pid_in, script, wait_for, write
-from tests.support.hub import assert_goes_on, chat, configure, states
+from tests.support.hub import assert_goes_on, chat, configure, states, status
 
 
 def on(event, handler):
@@ -86,14 +86,18 @@ def test_what_an_extension_adds_after_a_turn_shows_at_once(home):
     wait_for(lambda: "NAMED" in json.dumps(editor.frames), "the title arrives")
 
 
-def test_a_crash_in_an_extensions_own_turn_ends_its_tool_and_is_told(home):
+def test_a_crash_in_an_extensions_own_turn_ends_its_tool_though_the_hub_heard_of_it_late(home):
     steps = json.dumps(script(bash("echo $$ > tool.pid; exec sleep 300")))
     home.install_extension(
-        f"""export default (pi) => pi.registerCommand("later", {{
-          handler() {{ setTimeout(() => pi.sendUserMessage({steps}), 300) }} }});"""
+        on("agent_settled", f'() => void process.once("SIGUSR2", () => pi.sendUserMessage({steps}))')
     )
-    editor, session, pi = chat(home)
-    editor.prompt(session, "/later")
+    home.install_extension(on("tool_execution_start", '() => fs.writeFileSync("begun", "")'))
+    editor, _, pi = chat(home)
+    (home.project / "begun").unlink()
+    os.kill(hub := status(home)["hub"]["pid"], signal.SIGSTOP)
+    os.kill(pi, signal.SIGUSR2)
+    wait_for((home.project / "begun").exists, "the call waits for the hub")
+    os.kill(hub, signal.SIGCONT)
     tool = pid_in(home.project / "tool.pid")
     os.kill(pi, signal.SIGKILL)
     editor.sees("killed by signal 9")

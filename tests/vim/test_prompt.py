@@ -1,9 +1,12 @@
 """Typing at the prompt, and the guard on the transcript above it."""
 
 import re
+from functools import partial
 
 import pytest
 
+from bridges.vim.conversations import id_for
+from tests.support.acp import Editor
 from tests.support.home import bash, script
 from tests.support.vim import NORMAL, extension, held
 
@@ -41,12 +44,14 @@ def test_up_and_down_walk_through_earlier_prompts_even_after_a_quit(start):
         assert vim.draft() == draft
 
 
-def test_steering_is_shown_and_reaches_the_model_before_its_next_tool(start):
-    vim = start(vimrc="let g:pi_chat_streaming_behavior = 'steer'")
+def test_steering_is_shown_and_reaches_the_model_before_its_next_tool(start, fake_home):
+    vim = start(home=fake_home, vimrc="let g:pi_chat_streaming_behavior = 'steer'")
     vim.send(held(), bash("touch second"))
     vim.says("⚙ bash")
     vim.send({"text": "stopped"}, words="STOP")
     vim.says("↳ steering: STOP")
+    state = partial(Editor(vim.home).call, "pi-acp/state", sessionId=id_for(str(vim.file)))
+    vim.until(lambda: state()["state"]["pendingMessageCount"], "pi has it")
     (vim.folder / "go").touch()
     vim.says("\nstopped")
     assert not (vim.folder / "second").exists()
