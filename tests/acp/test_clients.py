@@ -3,7 +3,7 @@
 import json
 import subprocess
 
-from tests.support.acp import SDK
+from tests.support.acp import SDK, cards_of
 from tests.support.home import DEADLINE, bash, require, script, write
 
 SDK_CLIENT = """
@@ -41,9 +41,7 @@ def test_the_official_sdks_client_completes_a_turn(fake_home):
     )
     seen = json.loads(done.stdout)
     assert (seen["result"], done.stderr) == ({"stopReason": "end_turn"}, "")
-    assert "OUT" in json.dumps(
-        [u["content"] for u in seen["updates"] if u["sessionUpdate"] == "tool_call_update"]
-    )
+    assert "OUT" in json.dumps(cards_of(seen["updates"])[-1]["content"])
 
 
 def test_acpx_completes_a_turn_that_writes_a_file(fake_home):

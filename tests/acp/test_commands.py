@@ -69,7 +69,7 @@ def test_every_kind_of_slash_command_is_offered_and_works(home):
 
     (home.agent_dir / "prompts/later.md").write_text("new")
     editor.call("_pi-acp/reloadCommands", sessionId=session)
-    assert "later" in editor.commands()
+    wait_for(lambda: "later" in editor.commands(), "the new prompt file is offered")
 
     piact(home, "stop")
     editor = Editor(home)
