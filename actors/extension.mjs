@@ -2,6 +2,7 @@
 // Python calls in with the prompt `/piact {"op": ...}`. We call out through UI requests keyed "piact".
 import * as fs from "node:fs/promises";
 import { dirname } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { pathToFileURL } from "node:url";
 
 // Imported by name, the SDK makes pi compile this file, and first load a compiler. npm's build has it at a path.
@@ -23,10 +24,25 @@ async function ask(ctx, request) {
   return reply;
 }
 
-// Loads the code that the first model call would wait for. Nothing is sent.
-async function warm(api) {
-  await (await fetch("data:,")).text();
-  for (const name of await fs.readdir(`${bundle}/chunks`)) if (name.startsWith(api)) await load(`chunks/${name}`);
+// Loads and runs the code that the first model call would wait for. Nothing is sent: these APIs' clients
+// fetch only from `baseUrl`, which holds its own empty answer.
+async function warm(model) {
+  const baseUrl = "data:text/event-stream,data:{}%0A%0A#";
+  const chunk = (await fs.readdir(`${bundle}/chunks`)).find((name) => name.startsWith(model.api));
+  const { streamSimple } = await load(`chunks/${chunk}`);
+  if (!["anthropic-messages", "openai-completions", "openai-responses"].includes(model.api)) return fetch(baseUrl);
+  const messages = [{ role: "user", content: "warm", timestamp: 0 }];
+  await streamSimple({ ...model, baseUrl }, { messages }, { apiKey: "none", maxRetries: 0 }).result();
+}
+
+// Start-up's garbage would otherwise be collected while a conversation waits for the spare.
+async function tidy() {
+  await sleep(200, null, { ref: false }); // a pi that is wanted at once has been taken by then
+  if (globalThis.piactSetup) return;
+  const session = new (await import("node:inspector/promises")).Session();
+  session.connect();
+  await session.post("HeapProfiler.collectGarbage");
+  session.disconnect();
 }
 
 // Plain pi has written the file's last line. One more from us would leave its turns on an abandoned branch.
@@ -120,7 +136,7 @@ export default function (pi) {
   pi.on("session_shutdown", async (_, ctx) => { if (await overtaken(ctx)) process.exit(); });
 
   pi.on("session_start", ({ reason }, { model }) => {
-    if (reason === "startup" && bundle && model) warm(model.api).catch(() => {});
+    if (reason === "startup" && bundle && model) warm(model).finally(tidy).catch(() => {});
   });
 
   // Wrapped here and not at load time, where it would clash with a user's own edit tool.

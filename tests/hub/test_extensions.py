@@ -5,6 +5,8 @@ import os
 import signal
 import subprocess
 
+import pytest
+
 from tests.support.acp import Editor, change_settings, piact
 from tests.support.home import DEADLINE, alive, bash, pid_in, script, wait_for, write
 from tests.support.hub import assert_goes_on, chat, configure, states, status
@@ -25,6 +27,17 @@ def reloaded(home, editor, session):
     editor = Editor(home)
     editor.load(session)
     return editor
+
+
+@pytest.mark.parametrize("api", ["anthropic-messages", "openai-completions", "openai-responses"])
+def test_warming_up_reaches_no_provider(home, api):
+    models, fetched = home.agent_dir / "models.json", home.project / "fetched"
+    models.write_text(models.read_text().replace("openai-completions", api))
+    spy = '(url, ...rest) => (fs.appendFileSync("fetched", `${url}\\n`), real(url, ...rest))'
+    home.install_extension(on("session_start", f"() => {{ const real = fetch; globalThis.fetch = {spy} }}"))
+    Editor(home)
+    urls = wait_for(lambda: fetched.exists() and fetched.read_text().split(), "the spare warms up")
+    assert {url.partition(":")[0] for url in urls} == {"data"} and not home.model.requests()
 
 
 def test_a_command_runs_after_the_writes_of_its_own_message(home):
