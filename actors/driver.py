@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import partial
 
 import trio
+import trio.lowlevel
 
 from actors import config, describe, dialogs, greeting, processes, recipe, store, wire
 from actors import messages as m
@@ -245,8 +246,8 @@ class Driver:
             match record:
                 case wire.RunEvent(type="agent_start") if not self._run:
                     (await self._running()).follow()
-                case wire.Changed() if self._ready and not self._run:
-                    self._orders.post(o.Request(describe.again, Reply()))
+                case wire.Changed() if self._ready and not self._run:  # any request ends by describing pi
+                    self._orders.post(o.Request(lambda _: trio.lowlevel.checkpoint(), Reply()))
                 case wire.UiRequest(method="setStatus", status_key="piact", status_text=str(text)):
                     await greeting.take_facts(self._live, wire.loads(text.encode()))
                 case wire.UiRequest(method=method) if method in dialogs.KINDS:

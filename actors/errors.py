@@ -1,6 +1,7 @@
 """Failures that are meant for the user."""
 
 LOG_IN = "To log in, run `pi` in a terminal and type /login."
+NO_MODEL = f"pi has no credentials for any model. {LOG_IN}"
 
 
 class Refused(Exception):

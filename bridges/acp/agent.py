@@ -10,7 +10,7 @@ import trio
 
 from actors.client import Client
 from actors.companion.project import is_tutor
-from actors.errors import NeedsLogin, NotFound, Refused
+from actors.errors import NO_MODEL, NeedsLogin, NotFound, Refused
 from actors.slash.approval import MEANINGS
 from actors.text import one_line
 from actors.view import Info, Json, Prompt
@@ -88,7 +88,7 @@ class Agent:
     def _require_login(self, info: Info) -> None:
         skip = options.switch(self._client.launch, "PI_ACP_SKIP_PI_AUTH", False)
         if info.version and not info.models and not skip:
-            raise NeedsLogin("pi has no credentials for any model. Run `pi` in a terminal, and type /login.")
+            raise NeedsLogin(NO_MODEL)
 
     # Opening and closing threads.
 

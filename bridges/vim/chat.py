@@ -10,7 +10,7 @@ import trio
 from actors.checkpoints.history import note_save
 from actors.client import Client, Window
 from actors.companion.client import TutorClient
-from actors.errors import NotFound, Refused
+from actors.errors import NO_MODEL, NotFound, Refused
 from actors.launch import Launch
 from actors.mailbox import Mailbox
 from actors.view import View
@@ -246,7 +246,7 @@ class Chat:
 
     async def _wake(self) -> None:
         if not (await self.window.wake()).models:
-            raise Refused(pickers.NO_MODEL)
+            raise Refused(NO_MODEL)
         self.panel.status.revive()
 
     async def _restart(self) -> None:

@@ -8,7 +8,7 @@ import trio
 
 from actors import catalog, reading, store
 from actors.client import Window
-from actors.errors import Refused
+from actors.errors import NO_MODEL, Refused
 from actors.launch import Launch
 from bridges.text import brief
 from bridges.vim.context import as_typed
@@ -16,7 +16,6 @@ from bridges.vim.panel import Panel
 
 MOST_LISTED = 200
 MOST_SEARCHED = 5000
-NO_MODEL = "pi has no credentials for any model. Run `pi` in a terminal, type /login, and try again."
 
 
 async def setting(window: Window, panel: Panel, what: str) -> None:
