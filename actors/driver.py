@@ -37,6 +37,10 @@ async def drive(stored: Stored, conversation: Mailbox[m.Message], sessions: Sess
             await Driver(stored, start, orders, conversation, sessions).run()
 
 
+async def _nothing(_: Live) -> None:
+    """Enough to learn pi's state afresh, with which every request ends."""
+
+
 class Driver:
     def __init__(
         self,
@@ -246,8 +250,8 @@ class Driver:
             match record:
                 case wire.RunEvent(type="agent_start") if not self._run:
                     (await self._running()).follow()
-                case wire.Changed() if self._ready and not self._run:  # any request ends by describing pi
-                    self._orders.post(o.Request(lambda _: trio.lowlevel.checkpoint(), Reply()))
+                case wire.Changed() if self._ready and not self._run:
+                    self._orders.post(o.Request(_nothing, Reply()))
                 case wire.UiRequest(method="setStatus", status_key="piact", status_text=str(text)):
                     await greeting.take_facts(self._live, wire.loads(text.encode()))
                 case wire.UiRequest(method=method) if method in dialogs.KINDS:
