@@ -17,6 +17,9 @@ QUEUED = 1.0  # seconds; what Zed sends so soon after a prompt ends was typed be
 _WAITS = (
     "You wrote that before the question, so it waits for this turn's end. Your next message is the answer."
 )
+_ANSWER_FIRST = (
+    f"This was not run, since the turn is not over. Answer the question first, or /{SKIP.name} it:"
+)
 _LATE = "That question has closed, so this went nowhere. Send it again if it is meant for the model:"
 
 
@@ -73,7 +76,11 @@ class Questions:
         if line <= asked.last_line:
             return True if line == asked.answer_line else None
         asked.last_line = line
-        if not id or slash.find(text):  # a look at /diff is no answer
+        built_in = slash.find(text)
+        if built_in and built_in.alone and self.in_chat:  # unseen, it would act on all that the answer brings
+            self._post(self._renderer.say(_ANSWER_FIRST, "warning", text))
+            return False
+        if not id or built_in:  # a look at /diff is no answer
             return None
         skipped = text.strip() == f"/{SKIP.name}"
         if self.in_chat and arrived < self._queued_until and not skipped:

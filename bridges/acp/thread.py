@@ -122,7 +122,8 @@ class Thread:
 
     async def send(self, line: int, prompt: Prompt, arrived: float) -> Callable[[], Outcome | None]:
         """Returns a check for how the prompt ended, to be given to `outcome`."""
-        if line > self.memo.asked.last_line:  # or it comes again after a crash, and the editor drew nothing
+        # Not if it comes again after a crash, or if a turn's chunks may have followed what the editor drew.
+        if line > self.memo.asked.last_line and not self.state.busy:
             self._renderer.prompted()
         overtaken = arrived < self._cancelled_until
         self._cancelled_until = -math.inf

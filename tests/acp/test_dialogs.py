@@ -95,6 +95,15 @@ def test_a_question_in_the_chat_can_be_skipped_or_cancelled(fake_home, editor):
     assert editor.said(editor.prompt(session, script({"text": "a new turn"}))).endswith("a new turn")
 
 
+def test_an_undo_beside_a_question_is_refused_and_does_not_run_later(fake_home):
+    editor = Editor(fake_home, name="quick")
+    editor.turn(session := editor.new_session(), script(write("a", "wanted"), {"dialog": INPUT}))
+    assert "This was not run" in editor.said(editor.prompt(session, "/undo"))
+    editor.turn(session, "dev")
+    assert "+wanted" in editor.said(editor.prompt(session, "/diff"))
+    assert (fake_home.project / "a").read_text() == "wanted"
+
+
 def test_what_zed_had_queued_is_no_answer_and_runs_after_the_turn(editor):
     session = editor.new_session()
     ask(editor, session, **INPUT).add_done_callback(lambda _: editor.prompt(session, "FROM THE QUEUE"))

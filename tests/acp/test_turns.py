@@ -56,6 +56,12 @@ def test_a_prompt_during_a_turn_steers_it(home):
     assert not (home.project / "second").exists()
 
 
+def test_a_commands_answer_stands_apart_from_the_text_that_streams(editor):
+    editor.prompt(session := editor.new_session(), script({"text": "begun", "hang": 600}))
+    editor.sees("begun")
+    assert editor.said(editor.prompt(session, "/name Mid")).startswith("begun\n\n> Named")
+
+
 def test_a_cut_off_answer_and_a_failure_show_and_retry_resends_nothing(fake_home, editor):
     session = editor.new_session()
     assert editor.turn(session, "ONCE " + script({"text": "half", "finish": "length"})) == "max_tokens"
