@@ -24,7 +24,7 @@ from actors.mailbox import Mailbox, NoReply, Reply
 from actors.orders import Job
 from actors.pool import PoolMessage, Warm
 from actors.store import Stored
-from actors.view import Info, Json, Prompt, View
+from actors.view import Draft, Info, Json, Prompt, View
 
 R = TypeVar("R")
 MOST_ASKS = 4
@@ -104,9 +104,12 @@ class Window:
         await self._ask(lambda reply: m.Park(True, reply))
         await self._ask(lambda reply: m.Wake(self._editor, self.launch, reply, fresh=True))
 
-    async def archive(self) -> None:
-        """Keep the conversation under a new id, so that its own is free. Closes it everywhere."""
-        await self._ask(lambda reply: m.Remove(True, reply))
+    async def archive(self) -> list[Draft]:
+        """Keep the conversation under a new id, so that its own is free. Closes it everywhere.
+
+        Returns the prompts that never ran, and that no editor is known to have got back.
+        """
+        return await self._ask(lambda reply: m.Remove(True, reply))
 
     async def delete(self) -> None:
         await self._ask(lambda reply: m.Remove(False, reply))

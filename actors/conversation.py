@@ -2,7 +2,7 @@
 
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
-from typing import assert_never
+from typing import Any, assert_never
 
 import trio
 
@@ -16,7 +16,7 @@ from actors.lock import Lock
 from actors.mailbox import Mailbox, Reply
 from actors.store import Stored
 from actors.tether import Tether
-from actors.view import State, View
+from actors.view import Draft, State, View
 
 REMOVED = "This conversation has been cleared or deleted."
 Action = Callable[[], Awaitable[None]]
@@ -44,7 +44,7 @@ class Conversation:
         self._keeper, self._mailbox, self._audience = keeper, mailbox, audience
         self._turns, self._translator = keeper.turns, keeper.turns.translator
         self._tether = Tether(keeper.turns)
-        self._when_stopped: list[tuple[Action | None, Reply[None]]] = []
+        self._when_stopped: list[tuple[Action | None, Reply[Any]]] = []
         self._when_idle: list[Reply[None]] = []
         self._left = False  # an editor has come and gone
         self._removing = False
@@ -233,16 +233,16 @@ class Conversation:
         else:
             self._cancel()
 
-    def _stop_then(self, action: Action | None, reply: Reply[None]) -> None:
+    def _stop_then(self, action: Action | None, reply: Reply[Any]) -> None:
         self._cancel()
         self._tether.pi.stop()
         self._when_stopped.append((action, reply))
 
-    async def _remove(self, archive: bool, reply: Reply[None]) -> None:
+    async def _remove(self, archive: bool, reply: Reply[list[Draft]]) -> None:
         self._removing = False
         await self._keeper.remove(archive)
         self._keeper.lock.release()
-        reply(None)
+        reply([draft for draft in self._turns.drafts() if draft.unsent not in self._audience.returned])
         self._mailbox.close(NotFound(REMOVED))
 
     async def _after_stop(self) -> None:

@@ -7,7 +7,7 @@ from actors import wire
 from actors.launch import Launch
 from actors.mailbox import Mailbox, Reply
 from actors.orders import Job, Order
-from actors.view import Dialog, Diff, Info, Item, Level, Prompt, State, View
+from actors.view import Dialog, Diff, Draft, Info, Item, Level, Prompt, State, View
 
 
 class Cursor(NamedTuple):
@@ -81,7 +81,7 @@ class Park:
 @dataclass(frozen=True, slots=True)
 class Remove:
     archive: bool
-    reply: Reply[None]
+    reply: Reply[list[Draft]]
 
 
 @dataclass(frozen=True, slots=True)

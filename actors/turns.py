@@ -120,10 +120,13 @@ class Turns:
             )
             self._show(journal.active[0])
 
+    def drafts(self) -> list[Draft]:
+        return [Draft(unsent_key(prompt.id), now(), prompt.text, prompt.id) for prompt in self.journal.unsent]
+
     def show_unsent(self) -> None:
-        for prompt in self.journal.unsent:
-            if unsent_key(prompt.id) not in self.translator.transcript.items:
-                self._draft(prompt)
+        for draft in self.drafts():
+            if draft.key not in self.translator.transcript.items:
+                self.translator.transcript.put(draft)
 
     def _show(self, prompt: Prompt) -> None:
         if prompt.id not in self.translator.transcript.items:
@@ -148,7 +151,4 @@ class Turns:
 
     def give_back(self, prompt: Prompt) -> None:
         self.journal.unsent = [*self.journal.unsent[-MAX_PROMPTS:], prompt]
-        self._draft(prompt)
-
-    def _draft(self, prompt: Prompt) -> None:
-        self.translator.transcript.put(Draft(unsent_key(prompt.id), now(), prompt.text, prompt.id))
+        self.translator.transcript.put(self.drafts()[-1])

@@ -262,7 +262,8 @@ class Chat:
         await self._leave()
         if id:
             with suppress(NotFound):
-                await (own := await self._client.open(launch, id)).archive()
+                for draft in await (own := await self._client.open(launch, id)).archive():
+                    self.panel.offer(draft)
                 archived = own.stored.id
         await self._find_or_create(id, NEW, fresh=True)
         if archived not in ("", shown):
@@ -276,7 +277,7 @@ class Chat:
         prompt = await trio.to_thread.run_sync(
             context.prompt, id, request, self._options, self.window.launch, switched
         )
-        self.panel.ranges[prompt.text] = context.mention_of(request.gathered.range)
+        self.panel.ranges[prompt.id] = context.mention_of(request.gathered.range)
         await self.window.send(prompt)
         if not prompt.text.startswith("/"):  # a command may never reach the model
             self._file_told = request.file

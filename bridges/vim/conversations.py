@@ -49,7 +49,8 @@ def _has_past(launch: Launch, id: str) -> bool:
 
 
 def launch_for(request: Request, options: Options, base: Launch) -> Launch:
-    base = replace(base, cwd=request.cwd or base.cwd, env={**base.env, **request.env})
+    env = {name: value for name, value in {**base.env, **request.env}.items() if value is not None}
+    base = replace(base, cwd=request.cwd or base.cwd, env=env)
     args = tuple(arg for arg in options.args if arg != "--no-session")
     chosen = store.resolve(base, options.session_dir)
     if options.session_dir and chosen != store.agent_dir(base) / "sessions":

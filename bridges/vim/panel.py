@@ -34,7 +34,7 @@ class Panel:
         self.status = Status(title.partition(":")[0], label)
         self.state = State()
         self.hidden = False
-        self.ranges: dict[str, str] = {}  # by prompt: a mention of its range, in case it comes back
+        self.ranges: dict[str, str] = {}  # by prompt's id: a mention of its range, in case it comes back
         self._next_frame = trio.CancelScope()
         self._chat, self._plugin, self._window = chat, plugin, window
         self._questions = Questions()
@@ -57,8 +57,7 @@ class Panel:
             typed = (as_typed(item.text)[0] for item in view.items if isinstance(item, User))
             self._tell("history", [text.replace("\0", "") for text in typed if text][-HISTORY:])
         for draft in (item for item in view.items if isinstance(item, Draft)):
-            text = " ".join(filter(None, (draft.text.replace("\0", ""), self.ranges.get(draft.text))))
-            self.call("draft", text, draft.key)
+            self.offer(draft)
             if draft.unsent and not self.state.editors:  # the first view, so the user may have forgotten
                 self.note("The text at the prompt was never sent.")
         now, before = ([name for name in s.editors if name != "companion"] for s in (view.state, self.state))
@@ -72,6 +71,11 @@ class Panel:
             self.status.end(view.state)
         self.state = view.state
         self._questions.take(view)
+
+    def offer(self, draft: Draft) -> None:
+        """Put it at the prompt, unless it has been there."""
+        parts = draft.text.replace("\0", ""), self.ranges.get(draft.unsent or "")
+        self.call("draft", " ".join(filter(None, parts)), draft.key)
 
     async def answer(self, id: str, given: int | str | None) -> None:
         """A number is a choice's index."""

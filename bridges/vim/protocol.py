@@ -56,7 +56,7 @@ class Request(BaseModel):
     companion: str = ""  # the folder whose tutor this chat shows
     hidden: bool
     options: Json
-    env: dict[str, str] = {}  # what the editor has set since it started the relay
+    env: dict[str, str | None] = {}  # what the editor has set or unset since it started the relay
 
     do: Literal[
         "sync", "open", "send", "abort", "answer", "clear", "restart", "close", "file", "fold", "jump",

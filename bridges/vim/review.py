@@ -130,16 +130,19 @@ class Reviewer:
     async def _handle(self, request: Request) -> None:
         if self._panel.state.busy:
             return self._panel.call("say", "pi is still working. Wait for it, or :PiAbort.")
-        first = request.do == "review" or self._review is None  # a new hub knows of no review
-        if not (first or request.do == "unjudge" or request.id == self._step):
-            return
+        first = request.do == "review" or not self._step  # `u` can follow the verdict that closed the tab
         try:
-            if first or self._review is None:
+            if request.do == "review":
                 self._review = await trio.to_thread.run_sync(Review, self._window)
+            elif self._review is None:
+                self._panel.call("review", {})
+                raise Refused("piact restarted, and has forgotten which hunks you kept. Run :PiReview again.")
             elif request.do == "unjudge":
                 await self._review.go_back()
-            else:
+            elif request.id == self._step:
                 await self._review.judge(request.do == "keep", request.value)
+            else:
+                return
         except Refused as error:
             return self._panel.call("say", brief(str(error).replace(self._folder + "/", ""), 1000))
         await self._show(self._review, first)
@@ -150,7 +153,7 @@ class Reviewer:
 
     async def _show(self, review: Review, first: bool) -> None:
         screen = await trio.to_thread.run_sync(review.screen)
-        self._step = uuid.uuid4().hex
+        self._step = uuid.uuid4().hex if screen else ""
         self._panel.call("review", screen and screen | {"step": self._step, "first": first})
         self._panel.call("reload")
         if not screen:

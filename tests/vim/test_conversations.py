@@ -236,3 +236,6 @@ def test_the_next_pi_has_the_editors_environment_of_the_time(start):
     vim.ex("let $FOO = 'newer' | PiRestart")
     vim.says("pi restarted")
     assert value() == "newer"
+    vim.ex("unlet $FOO | PiRestart")
+    vim.until(lambda: vim.chat().count("pi restarted") == 2, "pi restarts again")
+    assert value() == ""

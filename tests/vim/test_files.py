@@ -4,7 +4,7 @@ import base64
 
 import pytest
 
-from tests.support.home import bash, edit, write
+from tests.support.home import bash, edit, script, write
 from tests.support.vim import HELP, NORMAL, held, parallel
 
 ODD = 'é 100% #1 | it\'s "x" `touch ran`.txt'
@@ -106,6 +106,29 @@ def test_an_odd_file_name_stays_a_name(start, folder):
     vim.ex("PiChanges")
     vim.becomes("map(getqflist(), 'fnamemodify(bufname(v:val.bufnr), \":t\")')", [ODD])
     assert not (folder / "ran").exists()
+
+
+@pytest.mark.parametrize(
+    ("command", "name"),
+    [
+        ("edit b.txt | PiOpen", "b.txt"),
+        ("edit b.txt | wincmd l", "b.txt"),
+        ("split b.txt | wincmd j | wincmd k | PiOpen", "b.txt"),
+        ("edit b.txt | PiFile main.txt", "main.txt"),
+    ],
+)
+def test_a_move_that_is_chained_with_a_command_decides_the_context_file(vim, command, name):
+    vim.go_to_code()
+    vim.ex(command)
+    vim.finish()
+    assert f"The file I am working on is: {vim.folder}/{name} " in vim.model_saw()
+
+
+def test_a_shell_command_right_behind_a_prompt_leaves_no_question_and_no_stale_buffer(vim):
+    vim.go_to_code()
+    wait = "!until grep -q new main.txt; do sleep 0.02; done"
+    vim.ex(f"PiSend {script(write('main.txt', 'newer'))}\nsilent {wait}\nredraw! | checktime")
+    vim.becomes("getline(1)", "newer")
 
 
 def test_special_buffers_are_never_the_context_file(start):

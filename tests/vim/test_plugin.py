@@ -162,6 +162,19 @@ def test_a_restored_session_has_its_panels_once_and_alive(start, program):
         vim.quit()
 
 
+def test_another_projects_session_brings_its_own_conversation(start, folder):
+    (folder / "other").mkdir()
+    vim = start("other/b.txt")
+    vim.finish(words="the walrus")
+    vim.ex("mksession")
+    vim.quit()
+    vim = start()
+    vim.finish(words="the carpenter")
+    vim.keys(*NORMAL, ":source Session.vim", "Enter")
+    vim.shows("the walrus")
+    assert "carpenter" not in vim.screen()
+
+
 def test_a_chat_below_leaves_room_for_the_file(start):
     vim = start(size=(80, 24), vimrc="let g:pi_chat_split = 'split'")
     assert vim.eval("map([1, 2, 3], '[winheight(v:val), winwidth(v:val)]')") == [[9, 80], [12, 53], [12, 26]]

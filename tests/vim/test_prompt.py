@@ -73,12 +73,21 @@ def test_a_prompt_comes_back_with_its_range_and_is_explained_after_a_quit(start)
     vim.send(held())
     vim.says("⚙ bash")
     vim.go_to_code()
-    vim.ex("2,3PiSend rewrite")
+    vim.ex("2,3PiSend rewrite\n1PiSend rewrite")
     vim.says("↳ queued: rewrite")
     vim.ex("PiAbort")
-    vim.until(lambda: vim.draft() == f'rewrite @"{vim.file}:2-3"', "it comes back")
+    both = f'rewrite @"{vim.file}:2-3"\nrewrite @"{vim.file}:1"'
+    vim.until(lambda: vim.draft() == both, "they come back")
     vim.quit()
     start().says("ℹ The text at the prompt was never sent.")
+
+
+def test_clearing_gives_back_the_prompts_that_waited(vim):
+    vim.send(held())
+    vim.says("⚙ bash")
+    vim.ex("PiSend one\nPiSend two\nPiClear")
+    vim.says("pi chat: new session")
+    assert vim.draft() == "one\ntwo"
 
 
 def test_the_end_of_a_paragraph_taller_than_the_window_shows(start):

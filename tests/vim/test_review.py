@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from actors.checkpoints.files import File
 from bridges.vim.hunks import Hunks
+from tests.support.acp import kill_hub
 from tests.support.home import bash, edit, write
 from tests.support.vim import NORMAL, held
 
@@ -122,6 +123,20 @@ def test_a_review_spares_a_diff_makes_its_own_windows_and_is_deaf_to_autosave(st
     review(vim, "(1 hunk)")
     press(vim, "g Enter", "kept 1 hunk, rejected 0.")
     assert vim.windows() == ["__PiChat__"] and vim.file.read_text() == "one\nTWO\nthree\n"
+
+
+def test_a_review_outlives_a_split_and_a_quick_undo_but_no_verdict_lands_after_a_crash(start, fake_home):
+    vim = start(home=fake_home)
+    vim.file.write_text(TEXT)
+    vim.finish(write("main.txt", THREE))
+    review(vim, "(3 hunks)")
+    press(vim, "C-w s C-w j C-w c ]c Enter", "(2 hunks)")
+    vim.keys("gXu")
+    vim.says("Review: kept 1 hunk, rejected 2.")
+    vim.shows("(2 hunks)")
+    kill_hub(fake_home)
+    press(vim, "X", "has forgotten which hunks you kept")
+    assert vim.eval("tabpagenr('$')") == 1 and vim.file.read_text() == THREE
 
 
 def test_a_save_during_a_shell_command_is_not_undone(vim):

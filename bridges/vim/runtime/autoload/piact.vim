@@ -51,6 +51,7 @@ endfunction
 
 " Make a request whose result the user needs to see.
 function! piact#ask(do, fields = {}) abort
+  call piact#layout#follow()
   let chat = piact#chat#current()
   let chat = empty(chat) || chat.hidden ? s:shown() : chat
   if !empty(chat)
@@ -93,6 +94,7 @@ function! piact#toggle_thinking() abort
 endfunction
 
 function! piact#file(path) abort
+  call piact#layout#follow()
   let chat = piact#chat#current()
   if a:path ==# ''
     let path = empty(chat) ? piact#context#file() : chat.file
@@ -141,6 +143,7 @@ function! s:shown(companion = 0) abort
   elseif s:windows_are_locked()
     return {}
   endif
+  call piact#layout#follow()
   let chat = a:companion ? piact#chat#companion() : piact#chat#current()
   let chat = empty(chat) ? piact#chat#create() : chat
   if !piact#buffer#window(chat.chat) && piact#layout#show(chat.chat) && !a:companion

@@ -69,6 +69,7 @@ function! piact#calls#sent(chat, taken) abort
       call piact#prompt#add(a:chat.chat, a:chat.unconfirmed[0])
     endif
     call remove(a:chat.unconfirmed, 0)
+    call piact#reload#listen()
   endif
 endfunction
 

@@ -93,6 +93,7 @@ function! piact#chat#request(chat, do, fields = {}) abort
   endfor
   if a:do ==# 'send'
     call add(a:chat.unconfirmed, a:fields.text)
+    call piact#reload#listen()
   endif
   call piact#job#send(extend({'chat': a:chat.id, 'do': a:do, 'editor': has('nvim') ? 'Neovim' : 'Vim',
         \ 'session': a:chat.session, 'cwd': getcwd(), 'file': a:chat.file, 'hidden': a:chat.hidden,

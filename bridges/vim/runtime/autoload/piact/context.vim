@@ -13,7 +13,7 @@ endfunction
 
 " Only a move to another file counts, so :PiFile holds until then.
 function! piact#context#track(chat) abort
-  let path = s:path(bufnr())
+  let path = s:path(winbufnr(piact#layout#code_window()))
   if empty(a:chat) || path ==# '' || path ==# a:chat.visited
     return
   endif

@@ -14,7 +14,8 @@ function! piact#job#send(request) abort
     return
   endif
   " The job has the environment of its start, which :let or a direnv plugin may have changed since.
-  let env = filter(environ(), {name, value -> get(s:env, name) isnot# value})
+  let env = extend(map(copy(s:env), 'v:null'), environ())
+  call filter(env, {name, value -> get(s:env, name) isnot# value})
   let request = extend(a:request, {'version': s:VERSION, 'env': env})
   " A job that has just died makes these fail, and its exit is reported next.
   if has('nvim')

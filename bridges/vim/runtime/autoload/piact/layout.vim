@@ -125,11 +125,16 @@ function! s:settle() abort
   if getcmdwintype() ==# ''
     call map(s:windows(), 's:defend(v:val)')
   endif
+  call piact#layout#follow()
+  call map(piact#chat#all(), 'piact#chat#notice_windows(v:val)')
+endfunction
+
+" Note where the user is. Commands call this too, since no timer runs in `:edit b | PiOpen`.
+function! piact#layout#follow() abort
   if s:is_for_files(win_getid())
     let t:piact_code = win_getid()
   endif
   call piact#context#track(piact#chat#current())
-  call map(piact#chat#all(), 'piact#chat#notice_windows(v:val)')
 endfunction
 
 " A file that was opened in a panel's window moves to the user's own. A window that the user lent is given back.

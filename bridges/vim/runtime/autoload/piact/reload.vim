@@ -40,7 +40,7 @@ function! piact#reload#listen() abort
 endfunction
 
 function! s:working() abort
-  return filter(piact#chat#all(), {_, chat -> chat.busy && chat.companion ==# ''})
+  return filter(piact#chat#all(), {_, chat -> (chat.busy || !empty(chat.unconfirmed)) && chat.companion ==# ''})
 endfunction
 
 " `except` names the files, without their folders, that pi may be writing just now.

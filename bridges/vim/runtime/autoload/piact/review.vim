@@ -15,19 +15,19 @@ function! piact#review#show(chat, screen) abort
   elseif len(windows) < 2  " the user has left
     return
   endif
-  let a:chat.review = extend(a:screen, {'home': get(a:chat.review, 'home'), 'windows': windows})
+  let buffers = map(copy(windows), 'winbufnr(v:val)')
+  let a:chat.review = extend(a:screen, {'home': get(a:chat.review, 'home'), 'buffers': buffers})
   let same_file = !a:screen.first && old.path ==# a:screen.path
   let next = same_file && old.hunk < len(a:screen.sides[1][1]) ? old.hunk : 0
   for side in [0, 1]
     call win_execute(windows[side], printf('call s:fill(a:chat, %d, %d)', side, same_file))
   endfor
   call win_execute(windows[1], 'diffupdate')
-  call win_execute(index(windows, win_getid()) < 0 ? windows[1] : win_getid(), printf('call s:go(%d)', next))
+  call win_execute(index(buffers, bufnr()) < 0 ? windows[1] : win_getid(), printf('call s:go(%d)', next))
 endfunction
 
 function! s:windows(chat) abort
-  return filter(copy(get(a:chat.review, 'windows', [])),
-        \ {_, id -> !empty(getbufvar(winbufnr(id), 'piact_review'))})
+  return filter(map(copy(get(a:chat.review, 'buffers', [])), 'get(win_findbuf(v:val), 0)'), 'v:val')
 endfunction
 
 function! s:open(chat) abort
@@ -41,10 +41,10 @@ function! s:open(chat) abort
 endfunction
 
 function! s:close(chat) abort
-  let [windows, home] = [s:windows(a:chat), get(a:chat.review, 'home')]
-  let inside = index(windows, win_getid()) >= 0
+  let [buffers, home] = [get(a:chat.review, 'buffers', []), get(a:chat.review, 'home')]
+  let inside = index(buffers, bufnr()) >= 0
   let a:chat.review = {}
-  for buffer in map(windows, 'winbufnr(v:val)')
+  for buffer in filter(buffers, 'bufexists(v:val)')
     execute 'silent! bwipeout!' buffer
   endfor
   if inside
@@ -133,7 +133,7 @@ function! s:mark() abort
   if review.hunk isnot get(review, 'marked', '')
     let review.marked = review.hunk
     for side in [0, 1]
-      let buffer = winbufnr(review.windows[side])
+      let buffer = review.buffers[side]
       let [first, last] = review.hunk < 0 ? [1, 0] : s:spans(review, side)[review.hunk]
       call sign_unplace('piact', {'buffer': buffer})
       call sign_placelist(map(range(first, min([last, first + 999])),

@@ -1,7 +1,8 @@
 " A session file of Vim's brings the panels back as empty buffers of the same names.
 
-" It cannot give them names that are taken.
+" It cannot give them names that are taken. And it reuses a tab, whose chat may be about other files.
 function! piact#session#make_way() abort
+  call map(gettabinfo(), {_, tab -> settabvar(tab.tabnr, 'piact_chat', 0)})
   for chat in piact#chat#all()
     call piact#buffer#wipe(chat.chat)
     call piact#buffer#wipe(chat.thinking)
