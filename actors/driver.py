@@ -123,7 +123,7 @@ class Driver:
                 case o.Stop(force=True):
                     return
                 case o.Stop():
-                    leaving = self._ready
+                    leaving = True
             if leaving and self._idle:
                 if await self._must_stay():
                     leaving = False

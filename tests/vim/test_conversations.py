@@ -210,6 +210,15 @@ def test_a_pi_that_cannot_start_is_explained_and_the_prompt_kept(start, folder):
     vim.becomes("PiChatStatusText()", "pi chat")
 
 
+def test_closing_a_chat_ends_a_pi_that_is_still_starting(start, folder):
+    slow = "sh -c 'echo $$ > pi.pid; until [ -e go ]; do sleep 0.02; done; exec pi \"$@\"' -"
+    vim = start(env={"PIACT_PI_COMMAND": slow})
+    pi = pid_in(folder / "pi.pid")
+    vim.ex("PiClose")
+    (folder / "go").touch()
+    vim.until(lambda: not alive(pi), "pi ends")
+
+
 def test_pi_works_in_vims_folder_if_that_has_a_pi_folder_or_an_option_says_so(start, folder):
     (folder / "sub").mkdir()
     vim = start("sub/a.txt", vimrc="let g:pi_chat_per_file = 0")

@@ -21,6 +21,26 @@ def test_shown_and_hidden_buffers_reload_with_cursor_and_undo(vim):
     assert vim.eval("getline(1)") == "one"
 
 
+@pytest.mark.parametrize(
+    ("keys", "sign", "key"),
+    [
+        (":2s/two/MINE/c\r", "replace with", "y"),
+        (":2s/.*/", ":2s/.*/", "MINE\r"),
+        ("2GV", "VISUAL LINE", "cMINE\x1b"),
+    ],
+)
+def test_a_reload_waits_for_a_command_that_holds_line_numbers(vim, keys, sign, key):
+    vim.go_to_code()
+    vim.send(held(), bash("printf 'new\\none\\ntwo\\nthree\\n' > main.txt"), bash("touch done"))
+    vim.type(keys)
+    vim.shows(sign)
+    (vim.folder / "go").touch()
+    vim.until((vim.folder / "done").exists, "the turn goes on")
+    vim.type(key)
+    vim.says("⚠ main.txt changed on disk, but has unsaved changes")
+    assert vim.lines("main.txt") == ["one", "MINE", "three"]
+
+
 def test_a_reload_gets_past_ignored_events_and_a_waiting_autocommand(start):
     vim = start(vimrc="autocmd User Wait while !filereadable('done') | sleep 10m | endwhile")
     vim.ex("set eventignore=FileChangedShell")

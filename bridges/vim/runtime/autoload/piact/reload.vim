@@ -43,8 +43,18 @@ function! s:working() abort
   return filter(piact#chat#all(), {_, chat -> (chat.busy || !empty(chat.unconfirmed)) && chat.companion ==# ''})
 endfunction
 
+" A selection, a range being typed and :s///c would go on to change whatever a reload put on their lines.
+function! s:holds_lines() abort
+  return !exists('b:piact') && (mode(1) =~? "^\\%(r?\\|[vs\<C-V>\<C-S>]\\)" || getcmdline() =~# "^[0-9'.]")
+endfunction
+
 " `except` names the files, without their folders, that pi may be writing just now.
-function! piact#reload#check(chat, except) abort
+function! piact#reload#check(chat, except, ...) abort
+  call timer_stop(get(s:, 'later', -1))
+  if s:holds_lines()
+    let s:later = timer_start(100, function('piact#reload#check', [a:chat, a:except]))
+    return
+  endif
   " Unless it gets to s:decide(), the check waits at a question that is not shown.
   let settings = [&g:autoread, &eventignore]
   setglobal noautoread eventignore-=all eventignore-=FileChangedShell
