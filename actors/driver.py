@@ -235,7 +235,7 @@ class Driver:
     async def _say_slow(self) -> None:
         await trio.sleep(SLOW_START)
         full = "Waiting for another conversation's pi to finish: max_live are running."
-        await self._conversation.tell(m.Say("pi is still starting…" if self._pi else full))
+        await self._conversation.tell(m.Say("pi is still starting…" if self._pi else full, "aside"))
 
     async def _refill(self) -> None:
         await trio.sleep(REFILL_PAUSE)
@@ -244,14 +244,14 @@ class Driver:
     async def _deliver(self, records: list[wire.Record]) -> None:
         if self._listening:
             await self._conversation.tell(m.Records(records))
+        if self._ready and any(isinstance(record, wire.Changed) for record in records):
+            self._orders.post(o.Request(_nothing, Reply()))
         for record in records:
             if self._run:
                 await self._run.observe(record)
             match record:
                 case wire.RunEvent(type="agent_start") if not self._run:
                     (await self._running()).follow()
-                case wire.Changed() if self._ready and not self._run:
-                    self._orders.post(o.Request(_nothing, Reply()))
                 case wire.UiRequest(method="setStatus", status_key="piact", status_text=str(text)):
                     await greeting.take_facts(self._live, wire.loads(text.encode()))
                 case wire.UiRequest(method=method) if method in dialogs.KINDS:

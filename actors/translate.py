@@ -54,9 +54,9 @@ class Translator:
             case wire.Retry(attempt=attempt, max_attempts=most, delay_ms=delay):
                 self.transcript.say(f"Retrying in {delay / 1000:g} s ({attempt} of {most}).", "warning")
             case wire.Retried(success=False):
-                self.transcript.say("pi has stopped retrying. /retry tries again.")
+                self.transcript.say("pi has stopped retrying. /retry tries again.", "aside")
             case wire.Compaction(type="compaction_start"):
-                self.transcript.say("Compacting the conversation…")
+                self.transcript.say("Compacting the conversation…", "aside")
             case wire.Compaction(result=wire.Compacted(tokens_before=tokens)):
                 self._compacted(now(), tokens)
             case wire.Compaction(aborted=True):
@@ -176,14 +176,14 @@ class Translator:
             )
             put(Notice(f"{key}:end", at, self.outcome.error, "error"))
             if self.outcome.error.startswith("401"):
-                put(Notice(f"{key}:advice", at, f"{LOG_IN} Then /retry tries again."))
+                put(Notice(f"{key}:advice", at, f"{LOG_IN} Then /retry tries again.", "aside"))
         elif stop == "length" and not self._running:  # with a call, pi goes on by itself
             self.outcome = Outcome("cut_off")
             put(Notice(f"{key}:end", at, _CUT_OFF, "warning"))
         elif stop == "aborted":
             self.outcome = Outcome("cancelled")
             if message.text():
-                put(Notice(f"{key}:end", at, "The answer was stopped here."))
+                put(Notice(f"{key}:end", at, "The answer was stopped here.", "aside"))
         else:
             self.outcome = None if self._running else Outcome("done")
 
@@ -205,7 +205,7 @@ class Translator:
         if tool and now() - began > SLOW_CALL:
             path = _PATH.search(text)
             what = f"{code(tool)} {code(path[1])}" if path else code(tool)
-            self.transcript.say(f"The model is writing a call: {what}…")
+            self.transcript.say(f"The model is writing a call: {what}…", "aside")
             self._writing = ("", "", 0)
 
     def _nested(self, at: int, calls: list[wire.NestedCall]) -> None:

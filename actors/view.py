@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 Json = dict[str, Any]
-Level = Literal["info", "warning", "error"]
+Level = Literal["aside", "info", "warning", "error"]  # an aside is never a command's result
 Verdict = Literal["allow_once", "allow_always", "reject_once"]
 
 

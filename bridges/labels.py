@@ -6,7 +6,7 @@ import os
 from actors.view import Dialog, Info, Level, Prompt, Tool
 from bridges.text import brief
 
-MARKS: dict[Level, str] = {"info": "ℹ", "warning": "⚠", "error": "⛔"}
+MARKS: dict[Level, str] = {"aside": "ℹ", "info": "ℹ", "warning": "⚠", "error": "⛔"}
 QUIET_TOOLS = ("read", "edit", "write")  # their output repeats the file, or the diff
 
 

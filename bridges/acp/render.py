@@ -14,7 +14,7 @@ from bridges.acp.terminal import Terminal
 
 _RECENT = 8
 _USER, _AGENT, _THOUGHT = "user_message_chunk", "agent_message_chunk", "agent_thought_chunk"
-_LABELS = {"info": "", "warning": "**Warning:** ", "error": "**Error:** "}
+_LABELS = {"aside": "", "info": "", "warning": "**Warning:** ", "error": "**Error:** "}
 
 
 class Renderer:

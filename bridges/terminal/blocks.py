@@ -12,7 +12,7 @@ from bridges.text import brief, counted, hanging, lines, pictured, plain
 OUTPUT_ROWS = 6
 DIFF_ROWS = 60
 HISTORY = 200
-_LEVELS = {"info": "", "warning": "yellow", "error": "red"}
+_LEVELS = {"aside": "", "info": "", "warning": "yellow", "error": "red"}
 _SIGNS = {"+": "green", "-": "red", "@": "cyan"}
 _TOOL_MARKS = {"running": ("⚙", "yellow"), "done": ("✓", "cyan"), "failed": ("✗", "red")}
 _DOING = {"starting": "starting pi", "contacting": "contacting pi"}

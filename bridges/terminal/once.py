@@ -79,7 +79,7 @@ class Turn:
         self._seen[key] = max(self._seen.get(key, 0), block["start"] + len(block["text"]))
         if new and (kind == "answer" or (kind == "info" and self._command)):
             self._print(key, new)
-        elif new and kind in ("info", "warning", "error"):
+        elif new and kind in ("aside", "info", "warning", "error"):
             last_key, last_text = self._last
             gap = "\n" if sys.stdout.isatty() and not last_text.endswith("\n") else ""
             print(gap + new, file=sys.stderr)

@@ -12,7 +12,7 @@ class Block(TypedDict):
     """An item of the transcript. One that changes comes again under its key."""
 
     key: str
-    kind: Literal["user", "answer", "thinking", "tool", "info", "warning", "error", "draft"]
+    kind: Literal["user", "answer", "thinking", "tool", "aside", "info", "warning", "error", "draft"]
     text: str
     start: int  # `text` replaces what came before from this offset on
     rows: list[Row]  # how it looks, unless it is Markdown

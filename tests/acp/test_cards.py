@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from actors.text import code, fenced, one_line
+from actors.text import code, fenced
 from actors.view import Diff, Tool
 from bridges.acp import cards, markup
 from bridges.acp.terminal import MAX_STREAMED, Terminal, unseen
@@ -109,7 +109,7 @@ def test_a_todo_list_becomes_a_plan():
 def test_code_and_fences_hold_any_text(text):
     (fence,) = MARKDOWN.parse(fenced(text))
     assert fence.content == text.removesuffix("\n") + "\n"
-    if line := one_line(text):
+    if line := " ".join(map(str.strip, text.strip().splitlines())):
         assert MARKDOWN.renderInline(code(text)) == f"<code>{html.escape(line, quote=False)}</code>"
 
 

@@ -47,8 +47,6 @@ def test_the_official_sdks_client_completes_a_turn(fake_home):
 def test_acpx_completes_a_turn_that_writes_a_file(fake_home):
     text = script(write("a", "text\n"), {"text": "finished"})
     options = ("--agent", "piact acp", "--approve-all", "--format", "quiet")
-    assert (
-        run(fake_home, require("acpx"), *options, "exec", text, cwd=fake_home.project).stdout.strip()
-        == "finished"
-    )
+    printed = run(fake_home, require("acpx"), *options, "exec", text, cwd=fake_home.project).stdout
+    assert printed.strip().removeprefix("> pi is still starting…") == "finished"
     assert (fake_home.project / "a").read_text() == "text\n"

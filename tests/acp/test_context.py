@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 from tests.support.acp import Editor, piact
-from tests.support.home import bash, script, write
+from tests.support.home import bash, script, wait_for, write
 
 SERVER = str(Path(__file__).with_name("mcp_server.py"))
 PNG = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="
@@ -17,6 +17,16 @@ IMAGE = {"type": "image", "data": PNG, "mimeType": "image/png"}
 
 def embedded(uri, **content):
     return {"type": "resource", "resource": {"uri": uri, **content}}
+
+
+def await_tools(editor, session, *names):
+    """pi gives its servers ten seconds before a first prompt, and a busy machine can take longer."""
+
+    def offered():
+        editor.turn(session, "hello")
+        return all(name in json.dumps(editor.home.model.requests()[-1]["tools"]) for name in names)
+
+    wait_for(offered, "the servers have connected")
 
 
 def test_mentions_images_and_folders_reach_the_model(home):
@@ -107,7 +117,8 @@ def test_mcp_servers_serve_their_own_thread_only(home):
     ]
     editor = Editor(home)
     calls = [{"name": f"mcp__{server}__secret", "args": {}} for server in ("my_local", "web")]
-    editor.turn(editor.new_session(mcpServers=servers), script({"tools": calls}))
+    await_tools(editor, session := editor.new_session(mcpServers=servers), *(call["name"] for call in calls))
+    editor.turn(session, script({"tools": calls}))
     assert [card["content"][0]["content"]["text"] for card in editor.cards()] == [
         f"```\nsecret: {literal}\n```"
     ] * 2
@@ -126,7 +137,5 @@ def test_an_extensions_reload_keeps_the_threads_servers_and_folders(home):
     editor, server = Editor(home), {"name": "mine", "command": sys.executable, "args": [SERVER], "env": []}
     session = editor.new_session(additionalDirectories=["/srv/library"], mcpServers=[server])
     editor.turn(session, "/r")
-    editor.turn(session, "hello")
-    assert "/srv/library" in home.model_saw() and "mcp__mine__" in json.dumps(
-        home.model.requests()[-1]["tools"]
-    )
+    await_tools(editor, session, "mcp__mine__")
+    assert "/srv/library" in home.model_saw()

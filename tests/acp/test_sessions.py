@@ -192,6 +192,7 @@ def test_the_commands_are_sent_again_when_zed_lists(editor):
 
 
 def test_requests_that_come_just_before_the_end_of_input_are_answered(editor):
-    opening = editor.start("session/new", cwd=str(editor.home.project), mcpServers=[])
+    session = editor.home.write_session(1)
+    opening = editor.start("session/load", sessionId=session, cwd=str(editor.home.project), mcpServers=[])
     editor.quit()
-    assert opening.result(0)["sessionId"]
+    assert opening.result(0)["configOptions"]

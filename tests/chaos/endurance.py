@@ -48,7 +48,7 @@ def crowd(conversations=200, editors=32, cap=32, fake=False):
         def all_ended():
             nonlocal most
             with suppress(psutil.Error):
-                pis = [child for child in hub.children() if child.name() != "git"]
+                pis = [child for child in hub.children() if "PIACT_PI" in child.environ()]
                 most = max(most, sum(pi.status() != psutil.STATUS_ZOMBIE for pi in pis))
             return all(turn.done() for turn in turns)
 

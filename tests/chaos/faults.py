@@ -49,7 +49,7 @@ async def kill_actor(world, seat):
 async def kill_task(world, seat):
     """A run, or one of its children, raises at its next wait."""
     if found := [task for task in world.tasks_of(seat.chat) if task.name in TASKS]:
-        task = world.random.choice(sorted(found, key=lambda task: task.name))
+        task = world.random.choice(sorted(found, key=lambda task: (task.name, task._counter)))
         world.story.append(f"    {task.name}")
         world.killed.add(task.name.split()[0])
         seat.chat.faults += 1

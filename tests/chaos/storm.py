@@ -49,7 +49,7 @@ class Storm:
         self.editor, self.neighbour = self.new_editor(), self.new_editor()
         self.session, self.other = self.editor.new_session(), self.neighbour.new_session()
         self.calm()
-        self.descriptors = self._descriptors()
+        self.descriptors = max(self._descriptors(), self._descriptors())  # the spare may start during one
 
     def new_editor(self):
         return Editor(self.home, command=(sys.executable, "-I", HERE / "editor.py"))

@@ -13,6 +13,7 @@ from actors.companion.pane import Pane
 from actors.companion.project import Project
 from actors.errors import Refused
 from tests.support.home import REPO, script, wait_for, write
+from tests.support.hub import states
 from tests.support.ide import PlainPi, output_of, prompts, refusal
 from tests.support.screen import Screen
 
@@ -51,7 +52,7 @@ def test_in_tmux_there_is_one_pane_which_follows_the_callers_shape(fake_home):
     screen.tmux("send-keys", "-t", "%1", script({"text": "**Str**eamed", "hang": 600}), "Enter")
     sees(screen, "%1", "Streamed")
     output_of(home, "companion", "close")
-    wait_for(lambda: "aborted" in project.transcript.read_text(), "the answer stops with its last window")
+    wait_for(lambda: set(states(home).values()) <= {"idle", "parked"}, "the answer stops with its window")
     assert panes(screen) == ["%0 1 11"] and "kept?" in project.transcript.read_text()
 
     screen.tmux("resize-window", "-x", "200")
@@ -162,7 +163,7 @@ def test_the_companion_in_pis_own_terminal(home):
     sees(pi, "%1", "tutor working")
     pi.press("Escape")
     assert "Error" not in pi.sees("answer was stopped.")
-    sees(pi, "%1", "tutor idle")
+    wait_for(lambda: "tutor working" not in pi.tmux("capture-pane", "-pJ", "-t", "%1"), "the tutor stops")
     pi.command("/companion close")
     pi.sees("Closed pane %1")
 

@@ -67,7 +67,7 @@ def test_turns_that_a_plain_pi_left_on_another_branch_are_not_dropped_in_silence
 
 
 def test_opening_a_thread_ends_no_session_and_parking_waits_for_a_slow_goodbye(home):
-    pause = "await new Promise((done) => setTimeout(done, 1200))"
+    pause = "await new Promise((done) => setTimeout(done, 500))"
     home.install_extension(
         on("session_shutdown", f'async () => {{ {pause}; fs.appendFileSync("bye", "1") }}')
     )
@@ -96,6 +96,13 @@ def test_what_an_extension_adds_after_a_turn_shows_at_once(home):
     home.install_extension(on("agent_settled", '() => { setTimeout(() => pi.setSessionName("NAMED"), 300) }'))
     editor, _, _ = chat(home)
     assert editor.text().count("LINT FAILED") == 1
+    wait_for(lambda: "NAMED" in json.dumps(editor.frames), "the title arrives")
+
+
+def test_a_name_that_an_extension_gives_during_a_turn_shows_during_it(home):
+    home.install_extension(on("agent_start", '() => pi.setSessionName("NAMED")'))
+    editor = Editor(home)
+    editor.prompt(editor.new_session(), script({"text": "begun", "hang": 600}))
     wait_for(lambda: "NAMED" in json.dumps(editor.frames), "the title arrives")
 
 

@@ -32,7 +32,10 @@ def run(*command, **options):
 def source_copy(home):
     (source := home.root / "source").mkdir()
     for name in SOURCES:
-        (shutil.copytree if (REPO / name).is_dir() else shutil.copy)(REPO / name, source / name)
+        if (REPO / name).is_dir():
+            shutil.copytree(REPO / name, source / name, ignore=shutil.ignore_patterns("__pycache__"))
+        else:
+            shutil.copy(REPO / name, source / name)
     return source
 
 

@@ -28,7 +28,8 @@ def spare(home):
     def find():
         now = status(home)
         children = {child.pid for child in psutil.Process(now["hub"]["pid"]).children()}
-        return children - {row["pi_pid"] for row in now["conversations"]}
+        others = children - {row["pi_pid"] for row in now["conversations"]}
+        return others if len(others) == 1 else None  # a stale spare may still be ending
 
     (pid,) = wait_for(find, "a spare is running")
     return pid

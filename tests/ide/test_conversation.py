@@ -92,9 +92,9 @@ def test_what_must_not_be_sent_is_not_and_the_user_hears_why(chat):
     chat.move(
         file="/app/.env", selection=selection("KEY=hunter2"), diagnostics=[{"line": 42, "message": "hunter2"}]
     )
+    chat.shows("selection withheld in .env")
     assert "`/app/.env`" in chat.carried() and "hunter2" not in chat.home.model_saw()
     assert "may hold secrets" in chat.zed.text()
-    chat.shows("selection withheld in .env")
     (rules := chat.home.agent_dir / "ide-context.ignore").write_text("*.ts\n")
     chat.move()
     assert chat.carried() == "" and "exclusion rules match main.ts" in chat.says("/context")

@@ -1,6 +1,7 @@
 """The state file that our plugin writes, in the real Vim and Neovim."""
 
 import stat
+from contextlib import suppress
 
 import pytest
 
@@ -14,6 +15,11 @@ LINTS = {
     "nvim": "lua vim.diagnostic.set(vim.api.nvim_create_namespace('t'), 0,"
     " {{lnum=1, col=0, severity=2, message='odd'}})",
 }
+
+
+def modes(folder):
+    with suppress(FileNotFoundError):  # the file is being replaced
+        return [stat.S_IMODE(one.stat().st_mode) for one in (folder, *folder.iterdir())]
 
 
 @pytest.mark.parametrize("program", ["vim", "nvim"])
@@ -38,8 +44,7 @@ def test_the_plugin_keeps_a_private_state_file_true(fake_home, program):
     (project / "a b.py").write_text("uno\ntwo é\nthree\n")
     vim.finish()
     published(folder, lambda buffer: not buffer["selection"])  # its text has gone
-    (path,) = folder.iterdir()
-    assert [stat.S_IMODE(one.stat().st_mode) for one in (folder, path)] == [0o700, 0o600]
+    wait_for(lambda: modes(folder) == [0o700, 0o600], "there is one file, and it is private")
 
     vim.go_to_code()
     vim.ex(LINTS[program])
@@ -60,7 +65,9 @@ def test_the_plugin_keeps_a_private_state_file_true(fake_home, program):
         "lines_total": 3,
         "diagnostics": [{"line": 2, "severity": "warning", "message": "odd"}],
     }
-    assert [editor.file for editor in files.live(folder)] == [str(project / "a b.py")]
+    wait_for(
+        lambda: [editor.file for editor in files.live(folder)] == [str(project / "a b.py")], "it is listed"
+    )
 
     vim.ex("edit big.txt")
     selects(["ggVG", "Escape"], "x\n" * 10_000)

@@ -3,6 +3,7 @@
 import itertools
 import json
 import os
+import re
 import signal
 import subprocess
 import threading
@@ -18,6 +19,7 @@ SDK = TOOLS / "npm/node_modules/@agentclientprotocol/sdk"
 ZED = {"_meta": {"terminal_output": True, "terminal-auth": True}}
 FILES = {"fs": {"readTextFile": True, "writeTextFile": True}}
 FORMS = {"elicitation": {"form": {}}}
+STARTING = r"> pi is still starting(…|\. What you send will wait for it\.)"
 
 
 class AcpError(Exception):
@@ -224,7 +226,7 @@ class Editor:
     def text(self, session=None, kind="agent_message_chunk"):
         """Without the notes of a slow start, which depend on how busy the machine is."""
         chunks = (update["content"].get("text", "") for update in self.updates(kind, session=session))
-        return "".join(chunk for chunk in chunks if "pi is still starting" not in chunk)
+        return re.sub(rf"\n\n{STARTING}|({STARTING}(\n\n)?)+", "", "".join(chunks))
 
     def sees(self, words, session=None):
         wait_for(lambda: words in self.text(session), f"{words!r} is shown")

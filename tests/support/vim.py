@@ -104,7 +104,11 @@ class Editor:
         self.until(lambda: self.eval(expression) == value, f"{expression} is {value!r}")
 
     def lines(self, name=CHAT):
-        return self.eval(f"getbufline(bufnr('{name}'), 1, '$')")
+        """Without the note of a slow start, which depends on how busy the machine is."""
+        lines = self.eval(f"getbufline(bufnr('{name}'), 1, '$')")
+        while (note := "ℹ pi is still starting…") in lines:
+            del lines[lines.index(note) - 1 : lines.index(note) + 1]
+        return lines
 
     def chat(self):
         return "\n".join(self.lines())
@@ -174,9 +178,8 @@ class Editor:
         self.until(lambda: not alive(self.pid), "the editor exits")
 
     def requests(self):
-        return (
-            [json.loads(line) for line in self._log.read_bytes().splitlines()] if self._log.exists() else []
-        )
+        lines = self._log.read_bytes().split(b"\n") if self._log.exists() else []
+        return [json.loads(line) for line in lines[:-1]]  # the last may be half written
 
     def model_saw(self, last=False):
         """The text of the model's newest request, or just of its last user message."""

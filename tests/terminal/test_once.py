@@ -1,3 +1,4 @@
+import select
 import signal
 import subprocess
 import sys
@@ -100,6 +101,18 @@ def test_a_commands_result_is_the_answer_and_a_question_needs_a_terminal(fake_ho
     screen.ends_with("answer:")
     screen.enter("y")
     screen.sees("Answer: true", "exit 0")
+
+
+def test_the_note_of_a_slow_start_is_no_part_of_a_commands_result(fake_home):
+    slow = fake_home.install_program("slow", 'until [ -e go ]; do sleep 0.02; done; exec pi "$@"')
+    fake_home.env["PIACT_PI_COMMAND"] = str(slow)
+    asking = start(fake_home, "--ask", "/name pond")
+    wait_for(lambda: select.select([asking.stdout, asking.stderr], [], [], 0)[0], "the note comes")
+    (fake_home.project / "go").touch()
+    assert asking.communicate(timeout=DEADLINE) == (
+        "Named the conversation pond.\n",
+        "pi is still starting…\n",
+    )
 
 
 def test_it_waits_its_turn_and_prints_none_of_anothers(fake_home):

@@ -20,7 +20,7 @@ def shared_home():
 
 @pytest.fixture
 def folder(shared_home):
-    folder = shared_home.project / uuid.uuid4().hex[:8]
+    folder = shared_home.project / uuid.uuid4().hex[:8].upper()
     folder.mkdir()
     (folder / "main.txt").write_text("one\ntwo\nthree\n")
     return folder
