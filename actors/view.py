@@ -127,7 +127,8 @@ class Dialog:
 
 @dataclass(frozen=True, slots=True)
 class Write:
-    """pi is about to write a file. Answer with the text that the editor saved, or None to use the disk."""
+    """pi is about to write a file. Answer with the text that the editor saved, None to use the disk, or
+    False if the file is no longer as pi read it."""
 
     id: str
     diff: Diff

@@ -19,6 +19,7 @@ from actors.errors import Refused
 from actors.launch import Launch
 
 T = TypeVar("T")
+OVERTAKEN = "The file changed while this edit waited. Read it again."
 SHELL = "what shell commands changed"
 
 
@@ -61,7 +62,7 @@ class Recorder:
                     inference.infer(history, self._tree, baseline, Status(), {name})
                 before = files.read(path)
                 if (before.data.decode(errors="replace") if before else None) != old:
-                    raise Refused("The file changed while this edit waited. Read it again.")
+                    raise Refused(OVERTAKEN)
                 if before and before.data != (old or "").encode() and "\ufffd" in text:
                     raise Refused("The file is not UTF-8, so this would spoil its other text. Use the shell.")
                 after = File(text.encode(), before.mode if before else 0o100666 & ~self._launch.umask)
@@ -74,18 +75,22 @@ class Recorder:
 
         await self.use(step)
 
-    async def after_write(self, path: str, made: str | None) -> None:
-        """The write may have failed, or an editor may have saved another text."""
+    async def after_write(self, path: str, made: str | None, dropped: bool = False) -> None:
+        """The write may have failed, or an editor may have saved another text.
+
+        If it was `dropped`, what the file now holds is someone else's work.
+        """
 
         def step(history: History) -> None:
             self._writing.discard(path)
-            note_save(path, by=history)
-            baseline, changes = history.index.baseline, history.checkpoint(self.turn, self._prompt).changes
+            note_save(path, by=None if dropped else history)
+            baseline, changes = history.index.baseline, point.changes if (point := self._own(history)) else []
             with suppress(Uncovered, ValueError):
                 last = max(
                     n for n, change in enumerate(changes) if change.path == path and not change.inferred
                 )
-                changes[last] = replace(changes[last], after=history.keep(files.read(path)), made=made)
+                after = changes[last].before if dropped else history.keep(files.read(path))
+                changes[last] = replace(changes[last], after=after, made=made)
                 if baseline and (name := inference.relative(baseline, path)):
                     baseline.signatures[name], baseline.kept[name] = None, changes[last].after
                 history.save()

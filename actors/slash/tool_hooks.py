@@ -8,8 +8,10 @@ import trio
 
 from actors import messages as m
 from actors.checkpoints.files import File, unified
+from actors.checkpoints.recorder import OVERTAKEN
 from actors.companion.project import is_tutor
 from actors.dialogs import hook
+from actors.errors import Refused
 from actors.live import Live
 from actors.slash import approval
 from actors.text import common_ends
@@ -43,6 +45,9 @@ async def write(live: Live, asked: Json) -> Json:
     except trio.Cancelled:
         await live.withdraw(id)
         raise
+    if saved is False:
+        await live.recorder.after_write(os.path.realpath(diff.path), None, dropped=True)
+        raise Refused(OVERTAKEN)
     if not isinstance(saved, str):
         return {"diff": asdict(excerpt(diff))}
     note = _reformatted(diff.after, saved)

@@ -21,6 +21,7 @@ class Shown:
     lent: dict[str, str] = field(default_factory=dict)  # tools whose cards show an approval, with its id
     newest: int = 0  # the latest item's time
     last: tuple[str, str] = ("", "")  # the kind and key of the last chunk, unless something has followed it
+    joined: str = ""  # the card of a turn that the editor joined, and so has no stop button for
 
 
 class Asked(BaseModel):
@@ -44,3 +45,4 @@ class Memo(BaseModel):
     version: Literal[1] = 1
     editor: Initialize = Initialize.model_validate({"protocolVersion": 1})
     threads: dict[str, ThreadMemo] = {}
+    saving: dict[str, str] = {}  # by request id: the files that the editor has yet to save

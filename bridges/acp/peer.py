@@ -59,6 +59,8 @@ class Peer:
     async def request(self, method: str, params: Json) -> Json | None:
         """The editor's result, or None for an error."""
         id = uuid.uuid4().hex
+        if method == "fs/write_text_file":
+            self.memo.saving[id] = params["path"]
         self._waiting[id] = reply = Reply[Json | None]()
         self.post(id=id, method=method, params=params)
         try:
@@ -67,5 +69,6 @@ class Peer:
             del self._waiting[id]
 
     def resolve(self, response: Response) -> None:
+        self.memo.saving.pop(str(response.id), None)
         if reply := self._waiting.get(response.id):
             reply(response.result)

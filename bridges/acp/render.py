@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
+from actors.companion import question
 from actors.ide.block import QUOTE_MARK
 from actors.slash.review import REWOUND
 from actors.text import fenced
@@ -13,6 +14,7 @@ from bridges.acp.memo import Shown
 from bridges.acp.terminal import Terminal
 
 _RECENT = 8
+_TUTOR = question.key("")
 _USER, _AGENT, _THOUGHT = "user_message_chunk", "agent_message_chunk", "agent_thought_chunk"
 _LABELS = {"aside": "", "info": "", "warning": "**Warning:** ", "error": "**Error:** "}
 
@@ -25,6 +27,7 @@ class Renderer:
         self._sent = dict.fromkeys(shown.cards, 0) | shown.recent  # characters, by key
         self._terminals = {key: Terminal(*mark) for key, mark in shown.cards.items()}
         self._running: dict[str, Tool] = {}
+        self._held: dict[str, Item] = {}
 
     def replay(self, items: Iterable[Item]) -> Iterator[Json]:
         return chain.from_iterable(map(self._item, items))
@@ -38,6 +41,12 @@ class Renderer:
                         yield from self._item(Notice(f"{item.key}:quote", item.at, name))
             else:
                 yield from self._item(item)
+
+    def one_voice(self, items: Iterable[Item], hold_tutor: bool) -> list[Item]:
+        """ACP only appends, so two answers that stream at once would be shuffled."""
+        latest = self._held | {item.key: item for item in items}
+        self._held = {key: item for key, item in latest.items() if hold_tutor and key.startswith(_TUTOR)}
+        return [item for key, item in latest.items() if key not in self._held]
 
     def skip(self, items: Iterable[Item]) -> tuple[Item, ...]:
         """Take these as shown. Returns the running tools, which need a card for the updates that follow."""

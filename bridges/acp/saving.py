@@ -4,6 +4,7 @@ Only one order is safe: read the buffer, find it equal to the disk, and write it
 as a diff from the last read, so touching the disk in between would apply the change twice.
 """
 
+import os
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -19,6 +20,7 @@ from bridges.acp.peer import Peer
 READ_TIMEOUT = 10
 LATE_SAVE = 10  # seconds that an editor which has left gets, to format and save what it was sent
 _RELOAD_PAUSES = (0, 0.1, 0.4)  # a buffer lags a shell command's change, and then looks unsaved
+_LATE = "The editor had the change to {} before the turn stopped, and saved it."
 _DIFFERS = (
     "Your buffer of {} differs from the disk, so pi changed only the disk. Saving now would replace "
     "pi's change. To keep both, wait for the turn to end, send /undo, save, and send /redo."
@@ -40,9 +42,22 @@ class Saver:
             self._warned.clear()
 
     async def _answer(self, write: Write) -> None:
-        saved = await self._save(write)
+        saved = await self._still_fits(write.diff) and await self._save(write)
+        if saved is None and not await self._still_fits(write.diff):
+            saved = False
         with suppress(Refused):
-            await self._window.answer(write.id, saved)
+            if not await self._window.answer(write.id, saved) and isinstance(saved, str):
+                path = os.path.realpath(write.diff.path)  # /undo must know the text as it was formatted
+                await self._window.use(lambda live: live.recorder.after_write(path, None))
+                self._say(_LATE.format(write.diff.path), "warning")
+
+    async def _still_fits(self, diff: Diff) -> bool:
+        """Waits for a save from before a cancel or a crash, which would overwrite this edit."""
+        with trio.move_on_after(LATE_SAVE):
+            while diff.path in self._peer.memo.saving.values():
+                await trio.sleep(0.1)
+            return await read(diff.path) == diff.before
+        return False
 
     async def _save(self, write: Write) -> str | None:
         """The text that the editor saved, or None to leave it to the disk."""
@@ -59,10 +74,6 @@ class Saver:
             raise
         if written is None or (saved := await read(diff.path)) == diff.before:
             return None
-        if write.id not in self._open:
-            self._say(
-                f"The editor had the change to {diff.path} before the turn stopped, and saved it.", "warning"
-            )
         return saved
 
     async def _await_late_save(self, write: Write) -> None:

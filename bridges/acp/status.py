@@ -9,6 +9,7 @@ from actors.text import code, fenced, one_line, uncoloured
 from actors.view import Command, Info, Json, State
 from bridges import __version__
 from bridges.acp import cards
+from bridges.acp.memo import Shown
 from bridges.acp.options import Options
 
 SKIP = Command("skip", "Leave the open question unanswered", "builtin")
@@ -18,21 +19,23 @@ _APPROVALS = {mode: f"Approvals: {mode}" for mode in MEANINGS}
 
 
 class Status:
-    def __init__(self, stored: Stored, folders: list[str], options: Options, usage: bool) -> None:
+    def __init__(
+        self, stored: Stored, shown: Shown, folders: list[str], options: Options, usage: bool
+    ) -> None:
         self.first_prompt = ""
         self._stored, self._folders, self._options, self._usage = stored, folders, options, usage
         self._last: dict[str, object] = {}
         self._card = ""  # this turn's card of statuses and widgets
-        self.unprompted = ""  # the card of a turn that the editor joined, and so has no stop button for
+        self._shown = shown
         self._approve = mode_of({}, options.config)
 
     def note_choices(self, state: State) -> None:
         self._approve = mode_of(state.choices, self._options.config)
 
     def joined(self) -> Json:
-        self.unprompted = f"running-{uuid.uuid4().hex}"
+        self._shown.joined = f"running-{uuid.uuid4().hex}"
         card = cards.note(
-            self.unprompted, f"pi is still working. `/{STOP.name}` stops it.", "", "in_progress"
+            self._shown.joined, f"pi is still working. `/{STOP.name}` stops it.", "", "in_progress"
         )
         return {"sessionUpdate": "tool_call", **card}
 
@@ -41,9 +44,9 @@ class Status:
         self.note_choices(state)
         if self._changed("turn", (state.busy, len(state.queue))):
             yield _about({"running": state.busy, "queueDepth": len(state.queue)})
-        if self.unprompted and not state.busy:
-            yield cards.closed(self.unprompted, "completed") | {"title": "Reopened during this turn"}
-            self.unprompted = ""
+        if self._shown.joined and not state.busy:
+            yield cards.closed(self._shown.joined, "completed") | {"title": "Reopened during this turn"}
+            self._shown.joined = ""
         if self._changed("busy", state.busy):
             if state.busy:
                 self._card = ""
@@ -80,7 +83,7 @@ class Status:
         self._last.pop("commands", None)
 
     def commands(self, info: Info, asking: bool = False) -> list[Json]:
-        commands = (*info.commands, *([SKIP] if asking else ()), *([STOP] if self.unprompted else ()))
+        commands = (*info.commands, *([SKIP] if asking else ()), *([STOP] if self._shown.joined else ()))
         return [_command(c) for c in commands if c.source not in self._options.hidden_sources]
 
     def selectors(self, info: Info) -> list[Json]:

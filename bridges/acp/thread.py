@@ -39,9 +39,8 @@ class Thread:
         self.state = State()
         self._peer = peer
         self.options = Options.read(launch)
-        self.status = Status(
-            stored, self.folders, self.options, editor.capability("_meta", "usage-update") is not False
-        )
+        usage = editor.capability("_meta", "usage-update") is not False
+        self.status = Status(stored, memo.shown, self.folders, self.options, usage)
         terminals, home = editor.has("_meta", "terminal_output"), launch.env.get("HOME", "~")
         first_line = 0 if editor.is_zed else 1  # the schema says 1
         looks = cards.Cards(
@@ -130,7 +129,7 @@ class Thread:
         if overtaken:
             self._post(self._renderer.say("This was not sent:", quoted=prompt.text))
             return lambda: _CANCELLED
-        if self.status.unprompted and prompt.text.strip() == f"/{STOP.name}":
+        if self.memo.shown.joined and prompt.text.strip() == f"/{STOP.name}":
             await self.cancel(arrived)
             return lambda: None if self.state.busy else _DONE
         earlier = set(self.state.ended)
@@ -186,10 +185,11 @@ class Thread:
 
     def _show(self, view: View, nursery: trio.Nursery) -> bool:
         """Returns whether there was anything to send."""
+        both_stream = view.state.phase == "working" and view.state.ended == self.state.ended
         self.state = view.state
         self._note_title(view)
         render = self._renderer.catch_up if view.whole else self._renderer.changes
-        updates = list(render(view.items))
+        updates = list(render(self._renderer.one_voice(view.items, both_stream)))
         self._post(*updates)
         self.questions.show(view.state.dialogs)
         around = list(self.status.changes(view.state, self.questions.in_chat))

@@ -1,9 +1,10 @@
+import json
 from pathlib import Path
 
 import pytest
 
 from bridges.acp.saving import content_for
-from tests.support.acp import FILES, AcpError, Editor, piact
+from tests.support.acp import FILES, AcpError, Editor, kill_hub, piact
 from tests.support.home import DEADLINE, edit, script, wait_for, write
 
 
@@ -91,9 +92,47 @@ def test_a_save_that_a_cancel_came_too_late_for_is_told(fake_home):
     saving = editor.question()
     editor.cancel(session)
     assert turn.result(DEADLINE)["stopReason"] == "cancelled"
-    (fake_home.project / "a").write_text("text")
+    (fake_home.project / "a").write_text("formatted\n")
     editor.reply(saving)
     editor.sees("before the turn stopped, and saved it")
+    editor.turn(session, "/undo")
+    assert not (fake_home.project / "a").exists()
+
+
+@pytest.mark.parametrize("upset", ["cancel", "crash"])
+def test_an_edit_that_a_late_save_would_overwrite_is_refused(fake_home, upset):
+    editor, file = Editor(fake_home, FILES), fake_home.project / "a"
+    file.write_text("one\ntwo\n")
+    second = edit("a", "two", "2")
+    turn = editor.prompt(session := editor.new_session(), script(edit("a", "one", "1"), second))
+    editor.reply(editor.question(), content="one\ntwo\n")
+    saving = editor.question()
+    if upset == "crash":
+        kill_hub(fake_home)
+    else:
+        editor.cancel(session)
+        turn = editor.prompt(session, script(second))
+    wait_for(lambda: '"one\\n2\\n"' in json.dumps(editor.cards()), "the second edit is about to be saved")
+    file.write_text(saving["params"]["content"])
+    editor.reply(saving)
+    turn.result(DEADLINE)
+    assert "changed while this edit waited" in fake_home.model_saw() and file.read_text() == "1\ntwo\n"
+    editor.turn(session, "/undo")
+    assert file.read_text() == "one\ntwo\n"
+
+
+def test_a_save_of_the_users_while_the_buffer_is_read_is_neither_overwritten_nor_undone(fake_home):
+    def user_saves(_):
+        file.write_text("mine")
+        return {"content": "mine"}
+
+    editor, file = Editor(fake_home, FILES), fake_home.project / "a"
+    editor.handlers["fs/read_text_file"] = user_saves
+    file.write_text("old")
+    session = editor.new_session()
+    for text in (script(write("a", "pi's")), "/undo"):
+        editor.turn(session, text)
+        assert file.read_text() == "mine"
 
 
 def test_a_cancelled_edit_is_written_nowhere(fake_home):

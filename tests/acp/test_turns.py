@@ -1,9 +1,12 @@
 import json
 import re
 
+import pytest
+
 from bridges.acp.thread import EARLY_CANCEL
 from tests.support.acp import Editor, failure, kill_hub
 from tests.support.home import DEADLINE, bash, script, wait_for
+from tests.support.hub import states
 
 UNTIL_GO = "touch on; until [ -e go ]; do sleep 0.02; done"
 
@@ -109,7 +112,8 @@ def test_a_thread_loaded_mid_turn_shows_each_word_once(fake_home, editor):
     assert (editor.text(), editor.cards()[0]["output"]) == ("beforeafter", "1\n2\n")
 
 
-def test_a_thread_reopened_mid_turn_says_so_and_can_be_stopped(fake_home, editor):
+@pytest.mark.parametrize("crash", [False, True])
+def test_a_thread_reopened_mid_turn_says_so_and_can_be_stopped(fake_home, editor, crash):
     session = editor.new_session()
     editor.prompt(session, script({"text": "begun", "hang": 600}))
     editor.sees("begun")
@@ -118,6 +122,9 @@ def test_a_thread_reopened_mid_turn_says_so_and_can_be_stopped(fake_home, editor
     editor.load(session)
     wait_for(lambda: "stop" in editor.commands(), "/stop is offered")
     assert [card["status"] for card in editor.cards() if "/stop" in card["title"]] == ["in_progress"]
+    if crash:
+        kill_hub(fake_home)
+        wait_for(lambda: states(fake_home).get(session) in ("contacting", "working"), "the turn goes on")
     assert editor.turn(session, "/stop") == "end_turn"
     assert editor.cards()[0]["status"] == "completed" and "stop" not in editor.commands()
     assert (

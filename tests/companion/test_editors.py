@@ -163,6 +163,14 @@ def test_the_tutor_works_beside_a_busy_chat_and_stays_out_of_its_context(home):
         assert leak not in json.dumps(working) and leak not in home.session_files()[0].read_text()
 
 
+def test_the_tutors_answer_is_not_shuffled_into_one_that_streams(fake_home):
+    zed = Editor(fake_home)
+    zed.prompt(session := zed.new_session(), script({"count": 100_000, "delay": 0.01}))
+    zed.sees("w1 ")
+    zed.turn(session, "/companion so? " + script({"text": "one voice ", "last": "at a time", "delay": 0.2}))
+    assert "**Companion**\n\none voice at a time" in zed.text()
+
+
 @pytest.mark.parametrize("program", ["vim", "nvim"])
 def test_vim_has_a_second_panel_for_the_tutor_of_its_own_folder(fake_home, program):
     (fake_home.project / "src").mkdir()
