@@ -7,7 +7,6 @@ from dataclasses import replace
 from functools import partial
 
 import trio
-import trio.lowlevel
 
 from actors import config, describe, dialogs, greeting, processes, recipe, store, wire
 from actors import messages as m

@@ -84,7 +84,8 @@ class Recorder:
         def step(history: History) -> None:
             self._writing.discard(path)
             note_save(path, by=None if dropped else history)
-            baseline, changes = history.index.baseline, point.changes if (point := self._own(history)) else []
+            baseline, point = history.index.baseline, self._own(history)
+            changes = point.changes if point else []
             with suppress(Uncovered, ValueError):
                 last = max(
                     n for n, change in enumerate(changes) if change.path == path and not change.inferred
