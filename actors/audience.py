@@ -57,7 +57,9 @@ class Audience:
             self.saver = ""
             while self.writes:
                 self.writes.popitem()[1].reply(None)
-        if not quit:
+        if quit:
+            self._away.discard(editor.process)  # it may have come back only to quit
+        else:
             self._away.add(editor.process)
         return not self.editors and not self._away
 

@@ -123,7 +123,7 @@ class Driver:
                     return
                 case o.Stop():
                     leaving = True
-            if leaving and self._idle:
+            if leaving and self._ready and self._idle:
                 if await self._must_stay():
                     leaving = False
                     await self._pool.tell(Stay(self._orders))

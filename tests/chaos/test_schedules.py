@@ -20,7 +20,7 @@ def test_the_promises_hold(first):
         assert not world.violations, report(seed, world)
 
 
-@pytest.mark.parametrize("seed", [6532, 7367, 7503, 105680, 115306, 215944, 219193])
+@pytest.mark.parametrize("seed", [6532, 7367, 7503, 105680, 115306, 215944, 219193, 411840, 416232])
 def test_rare_races_stay_mended(seed):
     assert not (world := play(seed)).violations, report(seed, world)
 
