@@ -52,6 +52,7 @@ def test_one_turn_goes_through_an_acp_client_vim_and_the_terminal(home):
     terminal.sees("⚙ bash until")
     editor.ex(f"PiSend {STEERING}")
     terminal.sees("↳ steering: Steered.")
+    zed.awaits_steering(session)
     (home.project / "go").touch()
 
     asked = zed.question()

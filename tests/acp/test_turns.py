@@ -50,9 +50,7 @@ def test_a_prompt_during_a_turn_steers_it(home):
     first = editor.prompt(session, script(bash(UNTIL_GO), bash("touch second")))
     wait_for((home.project / "on").exists, "the tool starts")
     stop = editor.prompt(session, "STOP " + script({"text": "ok"}))
-    wait_for(
-        lambda: editor.call("pi-acp/state", sessionId=session)["state"]["pendingMessageCount"], "pi has it"
-    )
+    editor.awaits_steering(session)
     (home.project / "go").touch()
     assert [turn.result(DEADLINE)["stopReason"] for turn in (first, stop)] == ["end_turn"] * 2
     assert len(home.model.requests()) == 2 and "STOP" in home.model_saw()

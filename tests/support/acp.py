@@ -9,7 +9,7 @@ import subprocess
 import threading
 from concurrent.futures import Future
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 
 from jsonschema import Draft202012Validator
 
@@ -210,6 +210,11 @@ class Editor:
     def turn(self, session, *blocks):
         """Prompt, wait, and return the stop reason."""
         return self.prompt(session, *blocks).result(DEADLINE)["stopReason"]
+
+    def awaits_steering(self, session):
+        """Editors show a steering message as soon as the hub has it, which is before pi does."""
+        state = partial(self.call, "pi-acp/state", sessionId=session)
+        wait_for(lambda: state()["state"]["pendingMessageCount"], "pi has the message")
 
     def cancel(self, session):
         self.send(method="session/cancel", params={"sessionId": session})

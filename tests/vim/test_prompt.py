@@ -1,7 +1,6 @@
 """Typing at the prompt, and the guard on the transcript above it."""
 
 import re
-from functools import partial
 
 import pytest
 
@@ -50,8 +49,7 @@ def test_steering_is_shown_and_reaches_the_model_before_its_next_tool(start, fak
     vim.says("⚙ bash")
     vim.send({"text": "stopped"}, words="STOP")
     vim.says("↳ steering: STOP")
-    state = partial(Editor(vim.home).call, "pi-acp/state", sessionId=id_for(str(vim.file)))
-    vim.until(lambda: state()["state"]["pendingMessageCount"], "pi has it")
+    Editor(vim.home).awaits_steering(id_for(str(vim.file)))
     (vim.folder / "go").touch()
     vim.says("\nstopped")
     assert not (vim.folder / "second").exists()
