@@ -6,6 +6,9 @@ import re
 import shlex
 import subprocess
 import uuid
+from contextlib import suppress
+
+import psutil
 
 from actors.store import folder_name
 from tests.support.home import DEADLINE, alive, bash, require, script, wait_for
@@ -173,9 +176,18 @@ class Editor:
         files = (self.home.agent_dir / "sessions" / folder_name(str(self.folder))).glob("*.jsonl")
         return {file.stem.partition("_")[2]: file.read_text() for file in files}
 
+    def relays(self):
+        found = []
+        for child in psutil.Process(self.pid).children(recursive=True):
+            with suppress(psutil.Error):  # some other job, which has just ended
+                found += [child] if "--stdio" in child.cmdline() else []
+        return found
+
     def quit(self, command=":qa!"):
+        """The relay outlives the editor until the hub has dealt with its leaving."""
+        pids = [self.pid, *(relay.pid for relay in self.relays())]
         self.keys(*NORMAL, command, "Enter")
-        self.until(lambda: not alive(self.pid), "the editor exits")
+        self.until(lambda: not any(map(alive, pids)), "the editor and its relay exit")
 
     def requests(self):
         lines = self._log.read_bytes().split(b"\n") if self._log.exists() else []

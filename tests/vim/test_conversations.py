@@ -6,8 +6,6 @@ import re
 import signal
 import subprocess
 
-import psutil
-
 from bridges.vim.conversations import id_for
 from bridges.vim.editor import RUNTIME
 from tests.support.home import alive, bash, pid_in
@@ -182,7 +180,7 @@ def test_a_killed_hub_or_relay_costs_nothing_and_a_stopped_hub_comes_back(start,
 
     vim.send(held("again"), {"text": "still here"})
     vim.says("⚙ bash until [ -e again")
-    (relay,) = _relays(vim.pid)
+    (relay,) = vim.relays()
     relay.kill()
     (vim.folder / "again").touch()
     vim.says("\nstill here")
@@ -191,11 +189,6 @@ def test_a_killed_hub_or_relay_costs_nothing_and_a_stopped_hub_comes_back(start,
     vim.becomes("PiChatStatusText()", "agent stopped")
     vim.finish()
     assert vim.draft() == "my draft"
-
-
-def _relays(pid):
-    children = psutil.Process(pid).children(recursive=True)
-    return [child for child in children if "--stdio" in (child.as_dict(["cmdline"])["cmdline"] or ())]
 
 
 def test_a_pi_that_cannot_start_is_explained_and_the_prompt_kept(start, folder):
