@@ -19,6 +19,10 @@ def _alone(prompt: Prompt) -> bool:
     return bool(built_in and built_in.alone)
 
 
+def _draft(prompt: Prompt) -> Draft:
+    return Draft(unsent_key(prompt.id), now(), prompt.text, prompt.id)
+
+
 class Turns:
     def __init__(self, journal: Journal, translator: Translator) -> None:
         self.journal, self.translator = journal, translator
@@ -121,7 +125,7 @@ class Turns:
             self._show(journal.active[0])
 
     def drafts(self) -> list[Draft]:
-        return [Draft(unsent_key(prompt.id), now(), prompt.text, prompt.id) for prompt in self.journal.unsent]
+        return [_draft(prompt) for prompt in self.journal.unsent]
 
     def show_unsent(self) -> None:
         for draft in self.drafts():
@@ -151,4 +155,4 @@ class Turns:
 
     def give_back(self, prompt: Prompt) -> None:
         self.journal.unsent = [*self.journal.unsent[-MAX_PROMPTS:], prompt]
-        self.translator.transcript.put(self.drafts()[-1])
+        self.translator.transcript.put(_draft(prompt))
