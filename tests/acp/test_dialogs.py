@@ -109,6 +109,7 @@ def test_what_zed_had_queued_is_no_answer_and_runs_after_the_turn(editor):
         ask(editor, session := editor.new_session(), **INPUT).result(DEADLINE)
         if "before the question" in editor.said(editor.prompt(session, "FROM THE QUEUE")):
             break
+    assert "before the question" in editor.text(session)
     editor.turn(editor.new_session(), script({"text": "the user reads", "hang": QUEUED}))
     said = editor.said(editor.prompt(session, "dev"))
     assert 'Answer: "dev"' in said and said.endswith("Echo: FROM THE QUEUE")
